@@ -1,0 +1,1 @@
+"""The parts of scripts/benchmark.py. The rows are in `groups`; `runner` measures them."""

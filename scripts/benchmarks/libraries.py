@@ -1,0 +1,98 @@
+"""What the benchmark must know about each library. Nothing is imported until it is asked for."""
+
+import importlib
+import importlib.util
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from benchmarks.inputs import Input
+from benchmarks.workload import Function, Spelling, Staged
+
+Call = Callable[[], Any]
+
+
+class Library:
+    """A library that works on NumPy's arrays. Others override the conversions."""
+
+    def __init__(self, name: str, title: str, interpreter: str = sys.executable) -> None:
+        self.name = name
+        self.title = title
+        self.interpreter = interpreter
+
+    def is_installed(self) -> bool:
+        return importlib.util.find_spec(self.name) is not None
+
+    def module(self) -> ModuleType:
+        """The module that spellings are handed."""
+        return importlib.import_module(self.name)
+
+    def version(self) -> str:
+        return str(importlib.import_module(self.name).__version__)
+
+    def from_numpy(self, array: np.ndarray) -> Any:
+        return array
+
+    def to_numpy(self, value: Any) -> np.ndarray:
+        return np.asarray(value)
+
+    def adopt(self, inputs: Sequence[Input]) -> list[Any]:
+        return [self.from_numpy(value) if isinstance(value, np.ndarray) else value for value in inputs]
+
+    def bind(self, spelling: Spelling, inputs: Sequence[Any]) -> Call:
+        """The call to time. It is one Python frame above the library, whichever library that is."""
+        if isinstance(spelling, Staged):
+            spelling, inputs = spelling.stage(self.module(), *inputs)
+        return self.bind_function(spelling, inputs)
+
+    def bind_function(self, function: Function, inputs: Sequence[Any]) -> Call:
+        return partial(function, self.module(), *inputs)
+
+
+class Torch(Library):
+    def from_numpy(self, array: np.ndarray) -> Any:
+        # A copy, so that the tensor has the alignment of PyTorch's own allocator.
+        return self.module().tensor(array)
+
+    def to_numpy(self, value: Any) -> np.ndarray:
+        return value.detach().numpy()
+
+
+class Jax(Library):
+    def module(self) -> ModuleType:
+        import jax
+
+        jax.config.update("jax_enable_x64", True)
+        return jax.numpy
+
+    def from_numpy(self, array: np.ndarray) -> Any:
+        return self.module().array(array).block_until_ready()
+
+    def bind_function(self, function: Function, inputs: Sequence[Any]) -> Call:
+        import jax
+
+        static = [position for position, value in enumerate(inputs) if not isinstance(value, jax.Array)]
+        compiled = jax.jit(partial(function, self.module()), static_argnums=static)
+        if isinstance(jax.block_until_ready(compiled(*inputs)), jax.Array):
+            # The method skips the function's walk over a tree, which would show in the tiny rows.
+            return lambda: compiled(*inputs).block_until_ready()
+        return lambda: jax.block_until_ready(compiled(*inputs))
+
+
+OURS = "mxops"
+MAIN_PEERS = ("numpy", "torch", "jax")
+
+# In the order of the tables' columns.
+LIBRARIES = {
+    library.name: library
+    for library in (
+        Library(OURS, "mxops"),
+        Library("numpy", "NumPy"),
+        Torch("torch", "PyTorch"),
+        Jax("jax", "JAX"),
+    )
+}
