@@ -1,0 +1,1 @@
+"""Cases recorded from MXNet, the tools that record and run them, and a NumPy reference."""
