@@ -15,6 +15,9 @@ from benchmarks.workload import Function, Spelling, Staged
 
 Call = Callable[[], Any]
 
+PAGE = 4096
+MID_PAGE = PAGE // 2 + 16  # aligned no better than malloc aligns a user's array
+
 
 class Library:
     """A library that works on NumPy's arrays. Others override the conversions."""
@@ -35,7 +38,16 @@ class Library:
         return str(importlib.import_module(self.name).__version__)
 
     def from_numpy(self, array: np.ndarray) -> Any:
-        return array
+        """A copy that starts mid-page.
+
+        Left to malloc, a result tends to start a few bytes further into its page than the input does,
+        and there memcpy is ten times slower on some AMD CPUs.
+        """
+        memory = np.empty(array.nbytes + PAGE, np.uint8)
+        start = (MID_PAGE - memory.ctypes.data) % PAGE
+        placed = memory[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+        placed[...] = array
+        return placed
 
     def to_numpy(self, value: Any) -> np.ndarray:
         return np.asarray(value)

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import traceback
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -86,7 +85,7 @@ def serve(worker: Worker) -> None:
             try:
                 reply = {"value": getattr(worker, request)(*arguments)}
             except Exception as error:
-                reply = {"error": traceback.format_exception_only(error)[-1].strip()}
+                reply = {"error": f"{type(error).__name__}: {error}"}
             wait_until_quiet()
             print(json.dumps(reply), file=replies, flush=True)
 
