@@ -20,7 +20,8 @@ def _normalization(attrs: Attrs) -> str:
 
 def _make_loss_gradient(attrs: Attrs, g: Array, x: Array) -> Gradients:
     valid = np.count_nonzero(x > np.array(attrs.number("valid_thresh", 0), x.dtype))
-    count = {"null": 1, "batch": math.prod(x.shape[:1]), "valid": valid}[_normalization(attrs)]
+    # Here a batch is every row of the last axis, not the first extent.
+    count = {"null": 1, "batch": math.prod(x.shape[:-1]), "valid": valid}[_normalization(attrs)]
     return [np.full(x.shape, attrs.number("grad_scale", 1) / max(count, 1))]
 
 
