@@ -18,6 +18,21 @@ def _attrs(case: Case) -> Attrs:
     return Attrs(case.attrs, case.attrs)
 
 
+def _misplaced_inferred_extent(case: Case, answer: Answer) -> bool:
+    if case.operator != "Reshape":
+        return False
+    attrs, shifted = _attrs(case), False
+    codes = iter(attrs.integers("shape", ())[:: -1 if attrs.flag("reverse") else 1])
+    for code in codes:
+        if code == -1:
+            return shifted
+        shifted = shifted or code in (-2, -4)
+        if code == -4:  # a -1 among its factors is another matter
+            next(codes, None)
+            next(codes, None)
+    return False
+
+
 def _integer_through_float(case: Case, answer: Answer) -> bool:
     if case.operator not in ("abs", "square") or case.inputs[0].dtype.kind != "i" or case.outputs is None:
         return False
@@ -47,6 +62,7 @@ def _length_with_negative_axis(case: Case, answer: Answer) -> bool:
 
 
 FAULTS: dict[str, Callable[[Case, Answer], bool]] = {
+    "Reshape misplaces a -1 that follows -2 or -4": _misplaced_inferred_extent,
     "abs and square of large integers pass through a float": _integer_through_float,
     "the loss heads round their scale to float32": _loss_scale_in_float32,
     "stack does not compare shapes": _stack_ignores_shapes,

@@ -55,7 +55,7 @@ def softmax(draw: Draw, op: str, dtype: str, rank: int) -> Request:
     if use_length:
         rows = tuple(np.delete(shape, axis).tolist()) or (1,)
         inputs.append(draw.integers(rows, draw.pick(["int32", "int64"]), 0, shape[axis]))
-    # MXNet computes in the narrower of the two dtypes, so only a narrowing result is right, and not its gradient.
+    # MXNet computes in the narrower of the two dtypes, which spoils a wider result or gradient.
     narrower = {"float64": "float32"}.get(dtype, "float16")
     result = draw.pick([None, None, None, dtype, narrower])
     attrs = {
