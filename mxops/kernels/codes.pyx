@@ -1,0 +1,12 @@
+"""The functions, folds and index policies that a planner can ask of a kernel."""
+
+cdef dict CODES = {
+    ("b", 1): BOOL,
+    ("i", 1): INT8, ("i", 2): INT16, ("i", 4): INT32, ("i", 8): INT64,
+    ("u", 1): UINT8, ("u", 2): UINT16, ("u", 4): UINT32, ("u", 8): UINT64,
+    ("f", 2): FLOAT16, ("f", 4): FLOAT32, ("f", 8): FLOAT64,
+}
+
+
+cdef DType dtype_code(dtype) except *:
+    return CODES.get((dtype.kind, dtype.itemsize), OPAQUE)

@@ -1,0 +1,109 @@
+"""The strided copy behind transpose, reverse, repeat, tile, slices, assignments and fills."""
+
+cimport cython
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport uint8_t
+
+from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
+from mxops.kernels.blocks.spans cimport readable, writable
+from mxops.kernels.blocks.staging cimport dense_strides
+from mxops.kernels.loops.move cimport Shuffle, copy_block, shuffle_block, stream_bytes
+from mxops.kernels.loops.vectors cimport finish_streaming
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+
+cdef enum:
+    SOURCE
+    TARGET
+
+
+@cython.final
+cdef class Copy:
+    """Called with (source, target). Items are `width` bytes; `pattern`, if given, rearranges each.
+
+    A copy that `streams` writes past the cache. Unless its rows are contiguous on both sides, it builds each
+    block in scratch memory first.
+    """
+
+    cdef Nest nest
+    cdef Py_ssize_t width, parts, scratch_size, source_reach, target_reach
+    cdef Py_ssize_t source_strides[3]
+    cdef Py_ssize_t target_strides[3]
+    cdef bint streams, is_identity
+    cdef Shuffle shuffle
+    cdef object pattern
+
+    def __init__(self, source, target, tiling, Py_ssize_t width, bint streams, pattern):
+        cdef const Py_ssize_t[::1] starts, origins
+        cdef const uint8_t[::1] masks
+        read_tiling(&self.nest, tiling)
+        self.source_strides, self.target_strides = tiling.block_strides(SOURCE), tiling.block_strides(TARGET)
+        self.source_reach, self.target_reach = source.reach, target.reach
+        self.width, self.streams, self.pattern = width, streams, pattern
+        self.is_identity = source == target
+        self.parts = count_parts(self.nest.blocks, 2.0 * target.nbytes)
+        if streams and (pattern is not None or self.source_strides[2] != width):
+            self.scratch_size = tiling.block_items * width
+        if pattern is not None:
+            starts, masks, origins = pattern.starts, pattern.masks, pattern.origins
+            self.shuffle = Shuffle(
+                pattern.items, pattern.vectors, pattern.windows, &starts[0], &masks[0], &origins[0]
+            )
+
+    def __call__(self, source_array, target_array):
+        cdef const uint8_t[::1] source = readable(source_array, self.source_reach)
+        cdef uint8_t[::1] target = writable(target_array, self.target_reach)
+        if self.is_identity and &source[0] == &target[0]:
+            return
+        cdef Team team = form_team(self.parts, self.scratch_size)
+        cdef Py_ssize_t part
+        cdef int threads = team.size
+        with nogil:
+            if threads == 1:
+                self.copy_part(source, target, 0, 1, team.scratch)
+            else:
+                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                    self.copy_part(source, target, part, self.parts, scratch_of(team, threadid()))
+
+    cdef void copy_part(
+        self, const uint8_t[::1] source, uint8_t[::1] target, Py_ssize_t part, Py_ssize_t parts,
+        uint8_t* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
+        cdef Py_ssize_t[3] packed
+        cdef Cursor at
+        cdef const uint8_t* block
+        seek(&self.nest, &at, first)
+        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
+            block = &source[at.offsets[SOURCE]]
+            if not self.streams:
+                self.move(&target[at.offsets[TARGET]], self.target_strides, block, at.extents)
+            elif self.scratch_size:
+                dense_strides(packed, at.extents, self.width)
+                self.move(scratch, packed, block, at.extents)
+                self.stream(&target[at.offsets[TARGET]], scratch, packed, at.extents)
+            else:
+                self.stream(&target[at.offsets[TARGET]], block, self.source_strides, at.extents)
+            advance(&self.nest, &at)
+        if self.streams:
+            finish_streaming()
+
+    cdef inline void move(
+        self, uint8_t* target, const Py_ssize_t* strides, const uint8_t* source, const Py_ssize_t* extents
+    ) noexcept nogil:
+        if self.shuffle.windows:
+            shuffle_block(target, strides, source, self.source_strides, extents, &self.shuffle)
+        else:
+            copy_block(target, strides, source, self.source_strides, extents, self.width)
+
+    cdef void stream(
+        self, uint8_t* target, const uint8_t* source, const Py_ssize_t* strides, const Py_ssize_t* extents
+    ) noexcept nogil:
+        cdef Py_ssize_t rows = extents[1], size = extents[2] * self.width, plane, row
+        if strides[1] == size and self.target_strides[1] == size:
+            rows, size = 1, rows * size
+        for plane in range(extents[0]):
+            for row in range(rows):
+                stream_bytes(
+                    target + plane * self.target_strides[0] + row * self.target_strides[1],
+                    source + plane * strides[0] + row * strides[1], size,
+                )

@@ -1,0 +1,119 @@
+"""The elementwise loop: up to three broadcast inputs, and one result or two in the same pass."""
+
+cimport cython
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport uint8_t
+
+from mxops.kernels cimport codes
+from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
+from mxops.kernels.blocks.spans cimport readable, writable
+from mxops.kernels.blocks.staging cimport (
+    Formula, Port, Stage, deliver, fetch, is_dense, lay_stage, only_writes, open_port, read_formula, stage_size,
+)
+from mxops.kernels.loops.pointwise cimport Runs, apply
+from mxops.kernels.loops.vectors cimport finish_streaming
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+
+
+@cython.final
+cdef class Elementwise:
+    """Called with the inputs, then the results. A result whose view was None is not stored: pass None."""
+
+    cdef Nest nest
+    cdef Formula formula
+    cdef Port results[2]
+    cdef int result_count
+    cdef int result_operands[2]  # places in the nest, or -1
+    cdef Py_ssize_t parts, block_items, scratch_size
+
+    def __init__(self, function, inputs, results, working, bytes constants, tiling, bint streams, double cost):
+        cdef int i, operand = len(inputs)
+        read_tiling(&self.nest, tiling)
+        read_formula(&self.formula, function, inputs, working, tiling, constants)
+        self.result_count, self.block_items = len(results), tiling.block_items
+        self.parts = count_parts(self.nest.blocks, cost)
+        for i in range(self.formula.arity):
+            self.scratch_size += stage_size(&self.formula.inputs[i], self.block_items)
+        for i, view in enumerate(results[:2]):
+            if view is None:
+                self.results[i].working_size, self.result_operands[i] = working.itemsize, -1
+            else:
+                self.results[i] = open_port(view, working, tiling.block_strides(operand))
+                self.results[i].streams, self.result_operands[i] = streams, operand
+                operand += 1
+            self.scratch_size += stage_size(&self.results[i], self.block_items)
+
+    def __call__(self, *arrays):
+        cdef int arity = self.formula.arity
+        if len(arrays) != arity + self.result_count:
+            raise TypeError(f"the kernel takes {arity + self.result_count} arrays, not {len(arrays)}")
+        cdef const uint8_t[::1] a = readable(arrays[0], self.formula.inputs[0].needed), b = None, c = None
+        cdef uint8_t[::1] y = None, z = None
+        if arity > 1:
+            b = readable(arrays[1], self.formula.inputs[1].needed)
+        if arity > 2:
+            c = readable(arrays[2], self.formula.inputs[2].needed)
+        if self.result_operands[0] >= 0:
+            y = writable(arrays[arity], self.results[0].needed)
+        if self.result_count > 1 and self.result_operands[1] >= 0:
+            z = writable(arrays[arity + 1], self.results[1].needed)
+        cdef Team team = form_team(self.parts, self.scratch_size)
+        cdef Py_ssize_t part
+        cdef int threads = team.size
+        with nogil:
+            if threads == 1:
+                self.compute_part(a, b, c, y, z, 0, 1, team.scratch)
+            else:
+                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                    self.compute_part(a, b, c, y, z, part, self.parts, scratch_of(team, threadid()))
+
+    cdef void compute_part(
+        self, const uint8_t[::1] a, const uint8_t[::1] b, const uint8_t[::1] c, uint8_t[::1] y, uint8_t[::1] z,
+        Py_ssize_t part, Py_ssize_t parts, uint8_t* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
+        cdef Stage[3] input_stages
+        cdef Stage[2] result_stages
+        cdef const uint8_t* inputs[3]
+        cdef uint8_t* results[2]
+        cdef Cursor at
+        cdef int i
+        for i in range(self.formula.arity):
+            scratch = lay_stage(&input_stages[i], &self.formula.inputs[i], self.block_items, scratch)
+        for i in range(self.result_count):
+            scratch = lay_stage(&result_stages[i], &self.results[i], self.block_items, scratch)
+        seek(&self.nest, &at, first)
+        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
+            inputs[0] = &a[at.offsets[0]]
+            if b is not None:
+                inputs[1] = &b[at.offsets[1]]
+            if c is not None:
+                inputs[2] = &c[at.offsets[2]]
+            results[0] = NULL if y is None else &y[at.offsets[self.result_operands[0]]]
+            results[1] = NULL if z is None else &z[at.offsets[self.result_operands[1]]]
+            self.compute_block(inputs, input_stages, results, result_stages, at.extents)
+            advance(&self.nest, &at)
+        if self.results[0].streams or self.results[1].streams:
+            finish_streaming()
+
+    cdef inline void compute_block(
+        self, const uint8_t** inputs, Stage* input_stages, uint8_t** results, Stage* result_stages,
+        const Py_ssize_t* extents,
+    ) noexcept nogil:
+        cdef Runs runs
+        cdef int i
+        runs.constants, runs.length = self.formula.constants, extents[0] * extents[1] * extents[2]
+        for i in range(self.formula.arity):
+            runs.inputs[i] = fetch(&self.formula.inputs[i], &input_stages[i], inputs[i], extents)
+        if self.formula.function == codes.IDENTITY:
+            deliver(&self.results[0], &result_stages[0], results[0], extents, <const uint8_t*>runs.inputs[0])
+            return
+        for i in range(self.result_count):
+            if results[i] and only_writes(&self.results[i]) and is_dense(&self.results[i], extents):
+                runs.results[i] = results[i]
+            else:
+                runs.results[i] = result_stages[i].values
+        apply(self.formula.function, self.formula.dtype, &runs)
+        for i in range(self.result_count):
+            if results[i] and runs.results[i] != results[i]:
+                deliver(&self.results[i], &result_stages[i], results[i], extents, result_stages[i].values)

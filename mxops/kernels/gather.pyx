@@ -1,0 +1,87 @@
+"""Looking items up by index, behind take, Embedding and batch_take."""
+
+cimport cython
+from cython.parallel cimport prange, threadid
+from libc.stdint cimport int64_t, uint8_t
+
+from mxops.kernels.blocks.spans cimport readable, writable
+from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, only_writes, open_port, stage_size
+from mxops.kernels.loops.lookup cimport Table, gather_items
+from mxops.kernels.loops.vectors cimport finish_streaming
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+
+cdef enum:
+    STAGED_BYTES = 8 << 10
+
+
+@cython.final
+cdef class Gather:
+    """Called with (source, int64 indices, result), all contiguous. Indices are clamped.
+
+    The source is a series of equal slabs, and each gives `lookup.count` items of the result.
+    """
+
+    cdef Table table
+    cdef Port result
+    cdef bint shares_indices
+    cdef Py_ssize_t slabs, count, slab_size, parts, staged, values_per_item
+
+    def __init__(self, lookup, result, bint streams):
+        self.table = Table(lookup.extent, lookup.stride, lookup.step, lookup.width)
+        self.slabs, self.count, self.slab_size = lookup.slabs, lookup.count, lookup.slab_size
+        self.shares_indices = lookup.shares_indices
+        self.result = open_port(result, result.dtype, (0, 0, 0))
+        self.result.streams = streams
+        self.values_per_item = self.table.width // self.result.stored_size
+        self.staged = 0 if only_writes(&self.result) else max(1, STAGED_BYTES // self.table.width)
+        self.parts = count_parts(self.slabs * self.count, (2.0 * self.table.width + 32) * self.slabs * self.count)
+
+    def __call__(self, source_array, index_array, result_array):
+        cdef Py_ssize_t index_count = self.count * (1 if self.shares_indices else self.slabs), part
+        cdef const uint8_t[::1] source = readable(source_array, self.slabs * self.slab_size)
+        cdef const uint8_t[::1] indices = readable(index_array, 8 * index_count)
+        cdef uint8_t[::1] result = writable(result_array, self.result.needed)
+        cdef Team team = form_team(
+            self.parts, stage_size(&self.result, self.staged * self.values_per_item) if self.staged else 0
+        )
+        cdef int threads = team.size
+        with nogil:
+            if threads == 1:
+                self.gather_part(source, indices, result, 0, 1, team.scratch)
+            else:
+                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                    self.gather_part(source, indices, result, part, self.parts, scratch_of(team, threadid()))
+
+    cdef void gather_part(
+        self, const uint8_t[::1] source, const uint8_t[::1] indices, uint8_t[::1] result, Py_ssize_t part,
+        Py_ssize_t parts, uint8_t* scratch,
+    ) noexcept nogil:
+        cdef Py_ssize_t item = part_start(part, parts, self.slabs * self.count)
+        cdef Py_ssize_t end = part_start(part + 1, parts, self.slabs * self.count), count
+        cdef Stage stage
+        if not self.staged:
+            self.gather_range(source, indices, &result[item * self.table.width], item, end)
+            return
+        lay_stage(&stage, &self.result, self.staged * self.values_per_item, scratch)
+        while item < end:
+            count = min(self.staged, end - item)
+            self.gather_range(source, indices, stage.values, item, item + count)
+            deliver_run(
+                &self.result, &stage, &result[item * self.table.width], count * self.values_per_item, stage.values
+            )
+            item += count
+        finish_streaming()
+
+    cdef void gather_range(
+        self, const uint8_t[::1] source, const uint8_t[::1] indices, uint8_t* target, Py_ssize_t item,
+        Py_ssize_t end,
+    ) noexcept nogil:
+        cdef Py_ssize_t slab = item // self.count, within = item % self.count, count
+        while item < end:
+            count = min(self.count - within, end - item)
+            gather_items(
+                target, &source[slab * self.slab_size + within * self.table.step],
+                <const int64_t*>&indices[8 * (within if self.shares_indices else item)], count, self.table,
+            )
+            target += count * self.table.width
+            item, slab, within = item + count, slab + 1, 0

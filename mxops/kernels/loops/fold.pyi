@@ -1,0 +1,1 @@
+FACTORS_SIZE: int

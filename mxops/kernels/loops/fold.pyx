@@ -1,0 +1,285 @@
+"""Folding a matrix into running totals: one for each column, or one for each row.
+
+Folding down columns is the loop that vectorises. A row is folded by reading it as a narrow matrix, whose
+column totals fit in registers, and then combining those.
+"""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, int8_t, int32_t
+
+from mxops.kernels cimport codes
+from mxops.kernels.codes cimport number, real
+from mxops.kernels.loops.factors cimport Factors, include_factors, no_factors, one_factor
+from mxops.kernels.loops.scalars cimport join_exponent, split_exponent
+
+ctypedef fused total:
+    float
+    double
+    int8_t
+    uint8_t
+    int32_t
+    int64_t
+
+# Fixed, not tied to the vector width, so that sums round alike on every instruction set.
+cdef enum:
+    LANES = 32
+    PRODUCT_LANES = 16
+
+
+cdef inline total neutral(Fold fold, total* _like) noexcept nogil:
+    if fold == codes.SUM or fold == codes.PRODUCT:
+        return fold == codes.PRODUCT
+    if total is float or total is double:
+        return -INFINITY if fold == codes.LARGEST else INFINITY
+    elif total is int64_t:
+        return INT64_MIN if fold == codes.LARGEST else INT64_MAX
+    elif total is int32_t:
+        return INT32_MIN if fold == codes.LARGEST else INT32_MAX
+    elif total is int8_t:
+        return -128 if fold == codes.LARGEST else 127
+    else:
+        return 0 if fold == codes.LARGEST else 255
+
+
+cdef inline total combine(Fold fold, total a, total b) noexcept nogil:
+    cdef total extreme
+    if fold == codes.SUM:
+        return a + b
+    if fold == codes.PRODUCT:
+        return a * b
+    extreme = (b if b > a else a) if fold == codes.LARGEST else (b if b < a else a)
+    if total is float or total is double:
+        return b if b != b else extreme
+    else:
+        return extreme
+
+
+cdef inline void fold_columns(
+    Fold fold, total* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
+) noexcept nogil:
+    """Four rows at a time, so that totals are loaded and stored a quarter as often."""
+    cdef Py_ssize_t _, j
+    cdef total upper, lower
+    for _ in range(rows // 4):
+        for j in range(columns):
+            upper = combine[total](fold, <total>x[j], <total>x[j + step])
+            lower = combine[total](fold, <total>x[j + 2 * step], <total>x[j + 3 * step])
+            totals[j] = combine[total](fold, totals[j], combine[total](fold, upper, lower))
+        x += 4 * step
+    for _ in range(rows % 4):
+        for j in range(columns):
+            totals[j] = combine[total](fold, totals[j], <total>x[j])
+        x += step
+
+
+cdef inline void fold_halves(Fold fold, total* lanes, Py_ssize_t half) noexcept nogil:
+    cdef Py_ssize_t j
+    for j in range(half):
+        lanes[j] = combine[total](fold, lanes[j], lanes[j + half])
+
+
+cdef inline void fold_rows(
+    Fold fold, total* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
+) noexcept nogil:
+    cdef total[LANES] lanes
+    cdef total result
+    cdef Py_ssize_t whole = columns - columns % LANES, row, j
+    for row in range(rows):
+        for j in range(LANES):
+            lanes[j] = neutral(fold, totals)
+        fold_columns(fold, &lanes[0], x, columns // LANES, LANES, LANES)
+        fold_halves(fold, &lanes[0], 16)
+        fold_halves(fold, &lanes[0], 8)
+        fold_halves(fold, &lanes[0], 4)
+        fold_halves(fold, &lanes[0], 2)
+        result = combine[total](fold, lanes[0], lanes[1])
+        for j in range(whole, columns):
+            result = combine[total](fold, result, <total>x[j])
+        totals[row] = combine[total](fold, totals[row], result)
+        x += step
+
+
+cdef inline double factor(real x, int64_t* exponent) noexcept nogil:
+    """A double of which six can be multiplied without leaving the range. Any float is one as it is."""
+    if real is float:
+        return x
+    else:
+        return split_exponent(x, exponent)
+
+
+cdef inline void multiply_columns(
+    double* mantissas, int64_t* exponents, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
+) noexcept nogil:
+    cdef Py_ssize_t _, j
+    cdef int64_t exponent
+    cdef double upper, lower
+    for _ in range(rows // 4):
+        for j in range(columns):
+            exponent = exponents[j]
+            upper = factor[real](x[j], &exponent) * factor[real](x[j + step], &exponent)
+            lower = factor[real](x[j + 2 * step], &exponent) * factor[real](x[j + 3 * step], &exponent)
+            mantissas[j] = split_exponent(mantissas[j] * (upper * lower), &exponent)
+            exponents[j] = exponent
+        x += 4 * step
+    for _ in range(rows % 4):
+        for j in range(columns):
+            exponent = exponents[j]
+            mantissas[j] = split_exponent(mantissas[j] * factor[real](x[j], &exponent), &exponent)
+            exponents[j] = exponent
+        x += step
+
+
+cdef inline void multiply_rows(
+    double* mantissas, int64_t* exponents, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
+) noexcept nogil:
+    cdef double[PRODUCT_LANES] lanes
+    cdef int64_t[PRODUCT_LANES] lane_exponents
+    cdef Py_ssize_t tail = columns % PRODUCT_LANES, row, j
+    for row in range(rows):
+        for j in range(PRODUCT_LANES):
+            lanes[j], lane_exponents[j] = 1, 0
+        multiply_columns(lanes, lane_exponents, x + columns - tail, 1, 0, tail)
+        multiply_columns(lanes, lane_exponents, x, columns // PRODUCT_LANES, PRODUCT_LANES, PRODUCT_LANES)
+        fold_halves(codes.PRODUCT, &lanes[0], 8)
+        fold_halves(codes.PRODUCT, &lanes[0], 4)
+        fold_halves(codes.PRODUCT, &lanes[0], 2)
+        for j in range(PRODUCT_LANES):
+            exponents[row] += lane_exponents[j]
+        mantissas[row] = split_exponent(mantissas[row] * (lanes[0] * lanes[1]), &exponents[row])
+        x += step
+
+
+cdef void count_factors(
+    Factors* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns, bint along_rows
+) noexcept nogil:
+    cdef Py_ssize_t row, j
+    cdef Factors running
+    for row in range(rows):
+        if along_rows:
+            running = totals[row]
+            for j in range(columns):
+                include_factors(&running, one_factor[number](x[j]))
+            totals[row] = running
+        else:
+            for j in range(columns):
+                include_factors(&totals[j], one_factor[number](x[j]))
+        x += step
+
+
+cdef inline void fold_either_way(
+    Fold fold, total* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns,
+    bint along_rows,
+) noexcept nogil:
+    if along_rows:
+        fold_rows(fold, totals, x, rows, step, columns)
+    else:
+        fold_columns(fold, totals, x, rows, step, columns)
+
+
+cdef void fold_typed(
+    Totals totals, const number* x, Py_ssize_t rows, Py_ssize_t stride, Py_ssize_t columns, bint along_rows
+) noexcept nogil:
+    # Each fold is spelled as a constant, which gives it a loop of its own once inlined.
+    cdef Py_ssize_t step = stride // <Py_ssize_t>sizeof(number)
+    cdef number* same = <number*>totals.values
+    cdef double* doubles = <double*>totals.values
+    if totals.fold == codes.FACTORS:
+        count_factors(<Factors*>totals.values, x, rows, step, columns, along_rows)
+    elif totals.fold == codes.LARGEST:
+        fold_either_way(codes.LARGEST, same, x, rows, step, columns, along_rows)
+    elif totals.fold == codes.SMALLEST:
+        fold_either_way(codes.SMALLEST, same, x, rows, step, columns, along_rows)
+    elif number is float or number is double:
+        if totals.fold == codes.SUM:
+            fold_either_way(codes.SUM, doubles, x, rows, step, columns, along_rows)
+        elif along_rows:
+            multiply_rows(doubles, totals.exponents, x, rows, step, columns)
+        else:
+            multiply_columns(doubles, totals.exponents, x, rows, step, columns)
+    elif totals.fold == codes.SUM:
+        fold_either_way(codes.SUM, same, x, rows, step, columns, along_rows)
+    else:
+        fold_either_way(codes.PRODUCT, same, x, rows, step, columns, along_rows)
+
+
+cdef void fold_matrix(
+    Totals totals, const uint8_t* source, Py_ssize_t rows, Py_ssize_t stride, Py_ssize_t columns,
+    bint along_rows,
+) noexcept nogil:
+    """Rows are contiguous and `stride` bytes apart."""
+    if totals.dtype == codes.FLOAT32:
+        fold_typed(totals, <const float*>source, rows, stride, columns, along_rows)
+    elif totals.dtype == codes.FLOAT64:
+        fold_typed(totals, <const double*>source, rows, stride, columns, along_rows)
+    elif totals.dtype == codes.INT8:
+        fold_typed(totals, <const int8_t*>source, rows, stride, columns, along_rows)
+    elif totals.dtype == codes.UINT8:
+        fold_typed(totals, source, rows, stride, columns, along_rows)
+    elif totals.dtype == codes.INT32:
+        fold_typed(totals, <const int32_t*>source, rows, stride, columns, along_rows)
+    else:
+        fold_typed(totals, <const int64_t*>source, rows, stride, columns, along_rows)
+
+
+cdef inline DType total_dtype(Totals totals) noexcept nogil:
+    return codes.FLOAT64 if totals.dtype == codes.FLOAT32 and totals.width == 8 else totals.dtype
+
+
+cdef inline bint keeps_exponents(Totals totals) noexcept nogil:
+    return totals.fold == codes.PRODUCT and total_dtype(totals) == codes.FLOAT64
+
+
+cdef inline void fill_neutral(Fold fold, total* totals, Py_ssize_t count) noexcept nogil:
+    cdef total value = neutral(fold, totals)
+    cdef Py_ssize_t i
+    for i in range(count):
+        totals[i] = value
+
+
+cdef void start_totals(Totals totals, Py_ssize_t count) noexcept nogil:
+    cdef DType dtype = total_dtype(totals)
+    cdef Py_ssize_t i
+    if totals.fold == codes.FACTORS:
+        for i in range(count):
+            (<Factors*>totals.values)[i] = no_factors()
+    elif dtype == codes.FLOAT32:
+        fill_neutral(totals.fold, <float*>totals.values, count)
+    elif dtype == codes.FLOAT64:
+        fill_neutral(totals.fold, <double*>totals.values, count)
+    elif dtype == codes.INT8:
+        fill_neutral(totals.fold, <int8_t*>totals.values, count)
+    elif dtype == codes.UINT8:
+        fill_neutral(totals.fold, totals.values, count)
+    elif dtype == codes.INT32:
+        fill_neutral(totals.fold, <int32_t*>totals.values, count)
+    else:
+        fill_neutral(totals.fold, <int64_t*>totals.values, count)
+    if keeps_exponents(totals):
+        fill_neutral(codes.SUM, totals.exponents, count)
+
+
+cdef void merge_totals(Totals totals, Totals more, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    if totals.fold == codes.FACTORS:
+        for i in range(count):
+            include_factors(<Factors*>totals.values + i, (<Factors*>more.values)[i])
+        return
+    if keeps_exponents(totals):
+        fold_columns(codes.SUM, totals.exponents, more.exponents, 1, 0, count)
+    totals.dtype = total_dtype(totals)
+    fold_matrix(totals, more.values, 1, 0, count, False)
+
+
+cdef void finish_totals(Totals totals, Py_ssize_t count, double divisor) noexcept nogil:
+    """Leave the results in `totals.values`. Only a sum of floats may have a divisor other than 1."""
+    cdef double* values = <double*>totals.values
+    cdef Py_ssize_t i
+    if keeps_exponents(totals):
+        for i in range(count):
+            values[i] = join_exponent(values[i], totals.exponents[i])
+    elif divisor != 1:
+        for i in range(count):
+            values[i] /= divisor
+
+
+FACTORS_SIZE = sizeof(Factors)

@@ -1,0 +1,160 @@
+"""Loops that follow indices: gathering, placing, and summing listed rows."""
+
+from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
+
+from mxops.kernels cimport codes
+from mxops.kernels.loops.scalars cimport widen_half
+from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_bytes
+
+# A random row is a cache miss that the processor cannot foresee, so rows are fetched this many ahead.
+cdef enum:
+    AHEAD = 8
+
+ctypedef fused stored:
+    uint16_t  # float16
+    float
+    double
+    int8_t  # and uint8, which wraps alike
+    int32_t
+    int64_t
+
+
+cdef inline Py_ssize_t clamped(int64_t index, Py_ssize_t extent) noexcept nogil:
+    if <uint64_t>index < <uint64_t>extent:
+        return index
+    return 0 if index < 0 else extent - 1
+
+
+cdef inline void gather_narrow(
+    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table,
+    Py_ssize_t width,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if table.step == 0 and table.stride == width:
+        for i in range(count):
+            copy_bytes(target + i * width, source + clamped(indices[i], table.extent) * width, width)
+    else:
+        for i in range(count):
+            copy_bytes(target + i * width, source + clamped(indices[i], table.extent) * table.stride, width)
+            source += table.step
+
+
+cdef void gather_items(
+    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table
+) noexcept nogil:
+    """Indices are clamped here, so int64 indices in clip mode need no pass of their own."""
+    cdef Py_ssize_t i
+    if table.width == 4:
+        gather_narrow(target, source, indices, count, table, 4)
+    elif table.width == 8:
+        gather_narrow(target, source, indices, count, table, 8)
+    elif table.width == 1:
+        gather_narrow(target, source, indices, count, table, 1)
+    elif table.width == 2:
+        gather_narrow(target, source, indices, count, table, 2)
+    elif table.width < 64 or table.step:
+        gather_narrow(target, source, indices, count, table, table.width)
+    else:
+        for i in range(count):
+            if i + AHEAD < count:
+                prefetch_bytes(source + clamped(indices[i + AHEAD], table.extent) * table.stride, table.width)
+            copy_bytes(target, source + clamped(indices[i], table.extent) * table.stride, table.width)
+            target += table.width
+
+
+cdef inline void place_narrow(
+    uint8_t* target, const uint8_t* values, Py_ssize_t value_step, const int64_t* indices, Py_ssize_t count,
+    Table table, Py_ssize_t width,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int64_t index
+    for i in range(count):
+        index = indices[i]
+        if <uint64_t>index < <uint64_t>table.extent:
+            copy_bytes(target + i * table.step + index * table.stride, values + i * value_step, width)
+
+
+cdef void place_items(
+    uint8_t* target, const uint8_t* values, Py_ssize_t value_step, const int64_t* indices, Py_ssize_t count,
+    Table table,
+) noexcept nogil:
+    """An index out of range places nothing."""
+    if table.width == 4:
+        place_narrow(target, values, value_step, indices, count, table, 4)
+    elif table.width == 8:
+        place_narrow(target, values, value_step, indices, count, table, 8)
+    else:
+        place_narrow(target, values, value_step, indices, count, table, table.width)
+
+
+cdef inline void add_row(void* totals, Py_ssize_t first, const stored* x, Py_ssize_t columns) noexcept nogil:
+    """Totals are double for floats and int64 for integers."""
+    cdef Py_ssize_t j
+    for j in range(columns):
+        if stored is uint16_t:
+            (<double*>totals)[first + j] += widen_half(x[j])
+        elif stored is float or stored is double:
+            (<double*>totals)[first + j] += x[j]
+        else:
+            (<int64_t*>totals)[first + j] += x[j]
+
+
+cdef inline void sum_rows(
+    void* totals, const stored* source, Py_ssize_t stride, Py_ssize_t columns, const int64_t* rows,
+    Py_ssize_t count, Py_ssize_t listed,
+) noexcept nogil:
+    cdef const uint8_t* base = <const uint8_t*>source
+    cdef Py_ssize_t i
+    for i in range(count):
+        if i + AHEAD < listed:
+            prefetch_bytes(base + rows[i + AHEAD] * stride, columns * sizeof(stored))
+        add_row(totals, 0, <const stored*>(base + rows[i] * stride), columns)
+
+
+cdef void sum_listed_rows(
+    void* totals, const uint8_t* source, DType dtype, Py_ssize_t stride, Py_ssize_t columns,
+    const int64_t* rows, Py_ssize_t count, Py_ssize_t listed,
+) noexcept nogil:
+    """Add the first `count` of the `listed` source rows to one row of totals; the others come next."""
+    if dtype == codes.FLOAT32:
+        sum_rows(totals, <const float*>source, stride, columns, rows, count, listed)
+    elif dtype == codes.FLOAT64:
+        sum_rows(totals, <const double*>source, stride, columns, rows, count, listed)
+    elif dtype == codes.FLOAT16:
+        sum_rows(totals, <const uint16_t*>source, stride, columns, rows, count, listed)
+    elif dtype == codes.INT32:
+        sum_rows(totals, <const int32_t*>source, stride, columns, rows, count, listed)
+    elif dtype == codes.INT64:
+        sum_rows(totals, <const int64_t*>source, stride, columns, rows, count, listed)
+    else:
+        sum_rows(totals, <const int8_t*>source, stride, columns, rows, count, listed)
+
+
+cdef inline void spread_rows(
+    void* totals, const stored* source, Py_ssize_t columns, const int64_t* rows, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if columns == 1:
+        for i in range(count):
+            add_row(totals, rows[i], source + i, 1)
+    else:
+        for i in range(count):
+            add_row(totals, rows[i] * columns, source + i * columns, columns)
+
+
+cdef void add_to_listed_rows(
+    void* totals, const uint8_t* source, DType dtype, Py_ssize_t columns, const int64_t* rows, Py_ssize_t count
+) noexcept nogil:
+    """Add source row i to row `rows[i]` of the totals."""
+    if dtype == codes.FLOAT32:
+        spread_rows(totals, <const float*>source, columns, rows, count)
+    elif dtype == codes.FLOAT64:
+        spread_rows(totals, <const double*>source, columns, rows, count)
+    elif dtype == codes.FLOAT16:
+        spread_rows(totals, <const uint16_t*>source, columns, rows, count)
+    elif dtype == codes.INT32:
+        spread_rows(totals, <const int32_t*>source, columns, rows, count)
+    elif dtype == codes.INT64:
+        spread_rows(totals, <const int64_t*>source, columns, rows, count)
+    else:
+        spread_rows(totals, <const int8_t*>source, columns, rows, count)

@@ -1,0 +1,213 @@
+# exp, log, power and their kin, as branch-free code on one number so that loops over them vectorise.
+# Every polynomial is a plain Taylor series. docs/accuracy.md gives the error bounds, which are tested.
+from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_SQRT1_2, NAN
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from mxops.kernels.codes cimport real
+from mxops.kernels.loops.scalars cimport (
+    binade, clamp, double_bits, double_from_bits, float_bits, float_from_bits, magnitude, multiply_add,
+    nearest_whole, power_of_two, reciprocal_binade, square_root, unit_in_last_place_is_one, with_sign_of,
+)
+
+# A number carried as the unevaluated sum of two doubles.
+cdef struct Pair:
+    double high, low
+
+
+cdef inline real linear(real x, double c0, double c1) noexcept nogil:
+    return multiply_add[real](x, <real>c1, <real>c0)
+
+
+cdef inline real cubic(real x, double c0, double c1, double c2, double c3) noexcept nogil:
+    return multiply_add[real](x * x, linear(x, c2, c3), linear(x, c0, c1))
+
+
+cdef inline real ln2_high(real _like) noexcept nogil:
+    """ln 2 cut short enough that its product with any exponent is exact."""
+    if real is float:
+        return 45426.0 / 65536
+    else:
+        return 2977044471.0 / 4294967296.0
+
+
+cdef inline real ln2_low(real _like) noexcept nogil:
+    if real is float:
+        return M_LN2 - 45426.0 / 65536
+    else:
+        return 1.9082149292705877e-10
+
+
+cdef inline real small_expm1(real r) noexcept nogil:
+    """exp(r) - 1 for |r| up to ln(2) / 2."""
+    cdef real r2 = r * r, r4 = r2 * r2, tail
+    if real is float:
+        tail = linear(r, 1.0 / 720, 1.0 / 5040)
+    else:
+        tail = multiply_add[real](
+            r4, cubic(r, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600, 1.0 / 6227020800.0),
+            cubic(r, 1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880),
+        )
+    tail = multiply_add[real](r4, tail, cubic(r, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120))
+    return multiply_add[real](r2, tail, r)
+
+
+cdef inline real less_ln2_times(real x, real n) noexcept nogil:
+    return multiply_add[real](n, -ln2_low(x), multiply_add[real](n, -ln2_high(x), x))
+
+
+cdef inline real exp_of_sum(real x, real correction) noexcept nogil:
+    cdef real limit = 110 if real is float else 760
+    x = clamp[real](x, -limit, limit)
+    cdef real n = nearest_whole[real](x * <real>M_LOG2E)
+    cdef real fraction = 1 + small_expm1[real](less_ln2_times(x, n) + correction)
+    # In two steps, which reach the subnormal numbers and infinity.
+    cdef real first = nearest_whole[real](n * <real>0.5)
+    return fraction * power_of_two(first) * power_of_two[real](n - first)
+
+
+cdef inline real exponential(real x) noexcept nogil:
+    return exp_of_sum[real](x, -0.0)
+
+
+cdef inline real sigmoid(real x) noexcept nogil:
+    cdef real small = exponential[real](-magnitude(x))
+    return (small if x < 0 else <real>1) / (1 + small)
+
+
+cdef inline real hyperbolic_tangent(real x) noexcept nogil:
+    """-t / (t + 2) with t = expm1(-2|x|), which loses nothing near zero."""
+    cdef real doubled = clamp[real](-2 * magnitude(x), -60, 0)
+    cdef real n = nearest_whole[real](doubled * <real>M_LOG2E)
+    cdef real scale = power_of_two(n)
+    cdef real t = multiply_add[real](scale, small_expm1(less_ln2_times(doubled, n)), scale - 1)
+    return with_sign_of[real](t / (t + 2), x)
+
+
+cdef inline real mantissa_near_one(real x, real* exponent) noexcept nogil:
+    """m in [sqrt(1/2), sqrt(2)) and `exponent`, with x = m * 2**exponent, for positive finite x."""
+    cdef real lift = unit_in_last_place_is_one(x)
+    cdef uint32_t narrow
+    cdef uint64_t wide
+    if real is float:
+        exponent[0] = <float>(-127 - 23) if x < <float>(2.0 ** -126) else <float>-127
+        x = x * lift if x < <float>(2.0 ** -126) else x
+        narrow = float_bits(x) + (float_bits(1) - float_bits(M_SQRT1_2))
+        exponent[0] += <float><int32_t>(narrow >> 23)
+        return float_from_bits((narrow & 0x7FFFFFU) + float_bits(M_SQRT1_2))
+    else:
+        exponent[0] = -1023.0 - 52 - lift if x < 2.0 ** -1022 else -1023.0 - lift
+        x = x * lift if x < 2.0 ** -1022 else x
+        wide = double_bits(x) + (double_bits(1) - double_bits(M_SQRT1_2))
+        exponent[0] += double_from_bits((wide >> 52) | double_bits(lift))
+        return double_from_bits((wide & 0xFFFFFFFFFFFFFULL) + double_bits(M_SQRT1_2))
+
+
+cdef inline real log_or_limit(real x, real ordinary) noexcept nogil:
+    """`ordinary`, unless x is 0, inf or NaN. The sign of x is not looked at."""
+    ordinary = <real>-INFINITY if x == 0 else ordinary
+    return ordinary if x < <real>INFINITY else x
+
+
+cdef inline double atanh_tail(double z) noexcept nogil:
+    """2/5 + 2z/7 + 2z²/9 + ..., for z = s² up to 0.03: the end of 2 atanh(s) = 2s + 2s³/3 + s⁵ * tail."""
+    cdef double z4 = (z * z) * (z * z)
+    cdef double tail = multiply_add[double](
+        z4, linear(z, 2.0 / 21, 2.0 / 23), cubic(z, 2.0 / 13, 2.0 / 15, 2.0 / 17, 2.0 / 19)
+    )
+    return multiply_add[double](z4, tail, cubic(z, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11))
+
+
+cdef inline real logarithm(real x) noexcept nogil:
+    """ln(1 + f) = 2 atanh(s) with s = f / (2 + f), summed so that the exact f carries most of the value."""
+    cdef real exponent
+    cdef real f = mantissa_near_one(x, &exponent) - 1
+    cdef real s = f / (2 + f), z = s * s, series
+    if real is float:
+        series = z * cubic(z, 2.0 / 3, 2.0 / 5, 2.0 / 7, 2.0 / 9)
+    else:
+        series = z * multiply_add[double](z, atanh_tail(z), 2.0 / 3)
+    cdef real small = multiply_add[real](s, series - f, exponent * ln2_low(x))
+    cdef real result = log_or_limit(x, multiply_add[real](exponent, ln2_high(x), f + small))
+    return <real>NAN if x < 0 else result
+
+
+cdef inline double float_log_magnitude(float a) noexcept nogil:
+    """ln|a| to 34 bits, of which a power uses up seven."""
+    cdef float exponent, size = magnitude(a)
+    cdef double f = mantissa_near_one(size, &exponent) - <float>1
+    cdef double s = f / (2 + f), z = s * s
+    cdef double series = multiply_add[double](
+        z * z, cubic(z, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11), linear(z, 2, 2.0 / 3)
+    )
+    return multiply_add[double](log_or_limit(size, exponent), M_LN2, s * series)
+
+
+cdef inline double float_exp_product(double log, double b) noexcept nogil:
+    """exp(log * b) to 27 bits. The caller deals with a zero times an infinity."""
+    cdef double t = clamp[double](log * b, -700, 700)
+    cdef double n = nearest_whole[double](t * M_LOG2E)
+    cdef double r = multiply_add[double](n, -M_LN2, t), r2 = r * r
+    return power_of_two(n) * multiply_add[double](
+        r2 * r2, cubic(r, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040), cubic(r, 1, 1, 1.0 / 2, 1.0 / 6)
+    )
+
+
+cdef inline Pair exact_product(double a, double b) noexcept nogil:
+    """Needs a fused multiply-add."""
+    return Pair(a * b, multiply_add[double](a, b, -(a * b)))
+
+
+cdef inline Pair exact_sum(double larger, double smaller) noexcept nogil:
+    return Pair(larger + smaller, smaller - ((larger + smaller) - larger))
+
+
+cdef inline Pair double_log_magnitude(double a) noexcept nogil:
+    """ln|a| to 64 bits, of which a power uses up ten. The series' first two terms are kept as pairs."""
+    cdef double exponent, size = magnitude(a)
+    cdef double f = mantissa_near_one(size, &exponent) - 1
+    cdef double inverse = 1 / (2 + f), s = f * inverse
+    cdef double s_low = multiply_add[double](-s, f, multiply_add[double](-2, s, f)) * inverse
+    cdef Pair square = exact_product(s, s), cube = exact_product(square.high, s)
+    cdef Pair third = exact_product(cube.high, 2.0 / 3)
+    cdef double z = square.high
+    # What rounding dropped from s³, from 2/3 and from s, then the rest of the series.
+    cdef double low = multiply_add[double](multiply_add[double](square.low, s, cube.low), 2.0 / 3, third.low)
+    low = multiply_add[double](s_low, multiply_add[double](z, linear(z, 2, 2), 2), low)
+    low = multiply_add[double](cube.high, multiply_add[double](z, atanh_tail(z), 2.0 ** -53 / 3), low)
+    cdef Pair series = exact_sum(2 * s, third.high)
+    cdef Pair total = exact_sum(exponent * ln2_high(a), series.high)
+    total = exact_sum(total.high, multiply_add[double](exponent, ln2_low(a), low + series.low + total.low))
+    return Pair(log_or_limit(size, total.high), total.low)
+
+
+cdef inline double double_exp_product(Pair log, double b) noexcept nogil:
+    cdef Pair t = exact_product(log.high, b)
+    cdef double low = multiply_add[double](log.low, b, t.low)
+    return exp_of_sum[double](t.high, low if magnitude(t.high) < 760 else 0)
+
+
+cdef inline bint is_whole(real x) noexcept nogil:
+    """Infinity is; NaN is not."""
+    cdef real size = magnitude(x), shift = unit_in_last_place_is_one(x)
+    return (size if size >= shift else (size + shift) - shift) == size
+
+
+cdef inline real power_sign(real a, real b, bint lowered) noexcept nogil:
+    """The 1, -1 or NaN that turns |a|**b into a**b; or |a|**(b - 1) into a**(b - 1), if `lowered`."""
+    cdef real odd = with_sign_of[real](1, a), even = 1
+    if lowered:
+        odd, even = even, odd
+    cdef real fractional = <real>NAN if (a < 0) & (a > <real>-INFINITY) else <real>1
+    cdef real whole = even if is_whole[real](b * <real>0.5) else odd
+    return whole if is_whole(b) else fractional
+
+
+cdef inline real scaled_hypot(real* a, real* b, real* scale) noexcept nogil:
+    """Divide a and b by `scale`, a power of two that keeps their squares in range, and give their length."""
+    scale[0] = binade[real](max(magnitude(a[0]), magnitude(b[0])))
+    a[0] *= reciprocal_binade(scale[0])
+    b[0] *= reciprocal_binade(scale[0])
+    cdef real length = square_root(multiply_add[real](a[0], a[0], b[0] * b[0]))
+    # An infinite side decides the length even if the other is NaN.
+    length = <real>INFINITY if magnitude(a[0]) == <real>INFINITY else length
+    return <real>INFINITY if magnitude(b[0]) == <real>INFINITY else length

@@ -1,0 +1,133 @@
+"""Products of matrices that fit the cache."""
+
+from libc.stdint cimport int32_t, int64_t
+
+from mxops.kernels cimport codes
+from mxops.kernels.loops.vectors cimport VECTOR_BYTES
+
+
+cdef extern from "matrix_tile.h" nogil:
+    enum:
+        TILE_ROWS
+
+    void multiply_float_tile(
+        float*, Py_ssize_t, const float*, Py_ssize_t, Py_ssize_t, const float*, Py_ssize_t, Py_ssize_t,
+        int, int,
+    )
+    void multiply_double_tile(
+        double*, Py_ssize_t, const double*, Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, Py_ssize_t,
+        int, int,
+    )
+    void multiply_int32_tile(
+        int32_t*, Py_ssize_t, const int32_t*, Py_ssize_t, Py_ssize_t, const int32_t*, Py_ssize_t, Py_ssize_t,
+        int, int,
+    )
+    void multiply_int64_tile(
+        int64_t*, Py_ssize_t, const int64_t*, Py_ssize_t, Py_ssize_t, const int64_t*, Py_ssize_t, Py_ssize_t,
+        int, int,
+    )
+
+ctypedef fused entry:
+    float
+    double
+    int32_t
+    int64_t
+
+VECTOR_SIZE = VECTOR_BYTES
+
+
+cdef inline void multiply_tile(
+    entry* c, const entry* a, const entry* b, const Products* p, int rows, int vectors
+) noexcept nogil:
+    if entry is float:
+        multiply_float_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+    elif entry is double:
+        multiply_double_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+    elif entry is int32_t:
+        multiply_int32_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+    else:
+        multiply_int64_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+
+
+cdef inline void multiply_panel(
+    entry* c, const entry* a, const entry* b, const Products* p, int vectors
+) noexcept nogil:
+    """Every row of c, for one or two vectors of columns. That panel of b stays in the nearest cache."""
+    cdef Py_ssize_t left = p.rows
+    # Seven or eight rows go as two tiles of middling height: a low tile has too few sums to hide latency.
+    while left > 8 or left == TILE_ROWS:
+        multiply_tile(c, a, b, p, TILE_ROWS, vectors)
+        c, a, left = c + TILE_ROWS * p.c[1], a + TILE_ROWS * p.a[1], left - TILE_ROWS
+    while left >= 4 and left != 5:
+        multiply_tile(c, a, b, p, 4, vectors)
+        c, a, left = c + 4 * p.c[1], a + 4 * p.a[1], left - 4
+    if left == 5:
+        multiply_tile(c, a, b, p, 5, vectors)
+    elif left == 3:
+        multiply_tile(c, a, b, p, 3, vectors)
+    elif left == 2:
+        multiply_tile(c, a, b, p, 2, vectors)
+    elif left == 1:
+        multiply_tile(c, a, b, p, 1, vectors)
+
+
+cdef inline void multiply_by_tiles(entry* c, const entry* a, const entry* b, const Products* p) noexcept nogil:
+    """b's rows are contiguous. The last panel steps back over its neighbour.
+
+    Rows shorter than a vector spill: up to a vector is read past the end of b and written past the end of c,
+    so the caller gives both that slack. Within c, each row overwrites what the one before it spilled.
+    """
+    cdef Py_ssize_t lanes = VECTOR_BYTES // sizeof(entry), done = 0, first
+    while done < p.columns:
+        if p.columns - done > lanes and p.columns >= 2 * lanes:
+            first = min(done, p.columns - 2 * lanes)
+            multiply_panel(c + first, a, b + first, p, 2)
+            done += 2 * lanes
+        else:
+            first = max(0, min(done, p.columns - lanes))
+            multiply_panel(c + first, a, b + first, p, 1)
+            done += lanes
+
+
+cdef inline entry inner_product(const entry* a, const entry* b, Py_ssize_t depth) noexcept nogil:
+    cdef entry[16] lanes
+    cdef entry total = 0
+    cdef Py_ssize_t whole = depth - depth % 16, k, j
+    for j in range(16):
+        lanes[j] = 0
+    for k in range(0, whole, 16):
+        for j in range(16):
+            lanes[j] += a[k + j] * b[k + j]
+    for j in range(8):
+        lanes[j] += lanes[j + 8]
+    for j in range(4):
+        lanes[j] += lanes[j + 4]
+    for k in range(whole, depth):
+        total += a[k] * b[k]
+    return total + ((lanes[0] + lanes[2]) + (lanes[1] + lanes[3]))
+
+
+cdef void multiply_batches(entry* c, const entry* a, const entry* b, Products p) noexcept nogil:
+    cdef Py_ssize_t _, row, column
+    for _ in range(p.batches):
+        if p.b[2] == 1:
+            multiply_by_tiles(c, a, b, &p)
+        else:
+            for row in range(p.rows):
+                for column in range(p.columns):
+                    c[row * p.c[1] + column] = inner_product(a + row * p.a[1], b + column * p.b[2], p.depth)
+        c, a, b = c + p.c[0], a + p.a[0], b + p.b[0]
+
+
+cdef void multiply_matrices(
+    void* c, const void* a, const void* b, DType dtype, const Products* products
+) noexcept nogil:
+    """Either b's column stride is 1, or both a and b are contiguous along the depth."""
+    if dtype == codes.FLOAT32:
+        multiply_batches(<float*>c, <const float*>a, <const float*>b, products[0])
+    elif dtype == codes.FLOAT64:
+        multiply_batches(<double*>c, <const double*>a, <const double*>b, products[0])
+    elif dtype == codes.INT32:
+        multiply_batches(<int32_t*>c, <const int32_t*>a, <const int32_t*>b, products[0])
+    else:
+        multiply_batches(<int64_t*>c, <const int64_t*>a, <const int64_t*>b, products[0])

@@ -1,0 +1,197 @@
+"""Moving a block of planes, rows and columns. Loops differ by item size and strides, never by dtype."""
+
+from libc.string cimport memset
+
+from mxops.kernels.loops.vectors cimport (
+    LINE_BYTES, copy_bytes, item, item8, item16, item32, item64, stream_line,
+)
+
+
+cdef extern from "shuffles.h" nogil:
+    enum:
+        STRIPS
+        HAS_BYTE_SHUFFLE
+
+    void transpose_tile(
+        uint8_t* target, Py_ssize_t target_stride, const uint8_t* source, Py_ssize_t source_stride, int width
+    )
+    void shuffle_strips(
+        uint8_t* target, const uint8_t* source, const Py_ssize_t* starts, const uint8_t* masks, int windows
+    )
+
+# How many 16-byte strips one byte shuffle writes; 0 where the instruction set has none.
+SHUFFLE_STRIPS = STRIPS if HAS_BYTE_SHUFFLE else 0
+
+cdef struct Plane:
+    Py_ssize_t rows, columns
+    Py_ssize_t target_row, target_column
+    Py_ssize_t source_row, source_column
+
+
+cdef inline Plane swapped(Plane p) noexcept nogil:
+    return Plane(p.columns, p.rows, p.target_column, p.target_row, p.source_column, p.source_row)
+
+
+cdef inline void copy_each(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
+    """Any strides, one item at a time, with a very short axis moved to the outer loop."""
+    cdef Py_ssize_t _, column
+    if p.columns < 8 and p.columns < p.rows:
+        p = swapped(p)
+    for _ in range(p.rows):
+        for column in range(p.columns):
+            copy_bytes(target + column * p.target_column, source + column * p.source_column, width)
+        target += p.target_row
+        source += p.source_row
+
+
+cdef inline void fill_row(item* target, item value, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i
+    if value == 0 and count >= 512:
+        memset(target, 0, count * sizeof(item))
+    else:
+        for i in range(count):
+            target[i] = value
+
+
+cdef inline void copy_stepped_rows(item* target, const uint8_t* source, Plane p, int step) noexcept nogil:
+    """A constant `step` lets the compiler load whole vectors and permute them."""
+    cdef Py_ssize_t row, i
+    cdef item* into
+    cdef const item* values
+    for row in range(p.rows):
+        into = <item*>(<uint8_t*>target + row * p.target_row)
+        values = <const item*>(source + row * p.source_row)
+        if step == 0:
+            fill_row(into, <item>values[0], p.columns)
+        else:
+            for i in range(p.columns):
+                into[i] = values[i * step]
+
+
+cdef inline void transpose(uint8_t* target, const uint8_t* source, Plane p, int width) noexcept nogil:
+    """Register tiles. The last tile of an axis steps back over its neighbour, so no edge is scalar."""
+    cdef Py_ssize_t tile_rows = 16 // width, tile_columns = STRIPS * tile_rows
+    cdef Py_ssize_t across, down, row, column
+    for across in range((p.columns + tile_columns - 1) // tile_columns):
+        column = min(across * tile_columns, p.columns - tile_columns)
+        for down in range((p.rows + tile_rows - 1) // tile_rows):
+            row = min(down * tile_rows, p.rows - tile_rows)
+            transpose_tile(
+                target + row * p.target_row + column * width, p.target_row,
+                source + column * p.source_column + row * width, p.source_column, width,
+            )
+
+
+cdef void copy_plane(item* target, const uint8_t* source, Plane p) noexcept nogil:
+    cdef Py_ssize_t width = sizeof(item)
+    if p.target_column != width or p.columns < 4:
+        copy_each(<uint8_t*>target, source, p, width)
+    elif p.source_column == 0:
+        copy_stepped_rows(target, source, p, 0)
+    elif p.source_column == -width:
+        copy_stepped_rows(target, source, p, -1)
+    elif p.source_column == 2 * width:
+        copy_stepped_rows(target, source, p, 2)
+    elif p.source_row == width and p.rows * width >= 16 and p.columns * width >= 16 * STRIPS:
+        transpose(<uint8_t*>target, source, p, width)
+    elif p.source_column == 3 * width:
+        copy_stepped_rows(target, source, p, 3)
+    else:
+        copy_each(<uint8_t*>target, source, p, width)
+
+
+cdef void copy_block(
+    uint8_t* target, const Py_ssize_t* target_strides, const uint8_t* source,
+    const Py_ssize_t* source_strides, const Py_ssize_t* extents, Py_ssize_t width,
+) noexcept nogil:
+    """Copy items of `width` bytes. Strides count bytes; the two sides do not overlap."""
+    cdef Py_ssize_t planes = extents[0], _
+    cdef Plane p = Plane(
+        extents[1], extents[2], target_strides[1], target_strides[2], source_strides[1], source_strides[2]
+    )
+    if p.target_column == width and p.source_column == width:
+        # A contiguous row is one wide item.
+        width *= p.columns
+        p = Plane(planes, p.rows, target_strides[0], p.target_row, source_strides[0], p.source_row)
+        planes = 1
+    for _ in range(planes):
+        if width == 1:
+            copy_plane(<item8*>target, source, p)
+        elif width == 2:
+            copy_plane(<item16*>target, source, p)
+        elif width == 4:
+            copy_plane(<item32*>target, source, p)
+        elif width == 8:
+            copy_plane(<item64*>target, source, p)
+        else:
+            copy_wide_items(target, source, p, width)
+        target += target_strides[0]
+        source += source_strides[0]
+
+
+cdef void copy_wide_items(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t _, column
+    for _ in range(p.rows):
+        for column in range(p.columns):
+            copy_bytes(target + column * p.target_column, source + column * p.source_column, width)
+        target += p.target_row
+        source += p.source_row
+
+
+cdef inline void shuffle_row(
+    uint8_t* target, const uint8_t* source, Py_ssize_t count, Py_ssize_t width, Py_ssize_t step,
+    Shuffle shuffle, int windows,
+) noexcept nogil:
+    cdef Py_ssize_t done = 0, first, vector
+    while done < count:
+        first = min(done, count - shuffle.items)
+        for vector in range(shuffle.vectors):
+            shuffle_strips(
+                target + first * width + vector * 16 * STRIPS, source + first * step,
+                shuffle.starts + vector * windows * STRIPS, shuffle.masks + vector * windows * 16 * STRIPS,
+                windows,
+            )
+        done += shuffle.items
+
+
+cdef void shuffle_block(
+    uint8_t* target, const Py_ssize_t* target_strides, const uint8_t* source,
+    const Py_ssize_t* source_strides, const Py_ssize_t* extents, const Shuffle* shuffle,
+) noexcept nogil:
+    """Write rows whose items are rearranged by `shuffle`. Target rows are contiguous."""
+    cdef Py_ssize_t count = extents[2], width = target_strides[2], step = source_strides[2]
+    cdef Py_ssize_t plane, row, byte
+    cdef uint8_t* into
+    cdef const uint8_t* values
+    for plane in range(extents[0]):
+        for row in range(extents[1]):
+            into = target + plane * target_strides[0] + row * target_strides[1]
+            values = source + plane * source_strides[0] + row * source_strides[1]
+            if count < shuffle.items:
+                for byte in range(count * width):
+                    into[byte] = values[shuffle.origins[byte]]
+            elif shuffle.windows == 1:
+                shuffle_row(into, values, count, width, step, shuffle[0], 1)
+            elif shuffle.windows == 2:
+                shuffle_row(into, values, count, width, step, shuffle[0], 2)
+            elif shuffle.windows == 3:
+                shuffle_row(into, values, count, width, step, shuffle[0], 3)
+            else:
+                shuffle_row(into, values, count, width, step, shuffle[0], 4)
+
+
+cdef void fill_items(
+    uint8_t* target, const uint8_t* value, Py_ssize_t count, Py_ssize_t width
+) noexcept nogil:
+    cdef Py_ssize_t[3] extents = [1, 1, count], target_strides = [0, 0, width], source_strides = [0, 0, 0]
+    copy_block(target, target_strides, value, source_strides, extents, width)
+
+
+cdef void stream_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t size) noexcept nogil:
+    """Copy past the cache. A line written only in part must be read first, so the ends go through it."""
+    cdef Py_ssize_t done = min(size, <Py_ssize_t>(-<size_t>target % LINE_BYTES))
+    copy_bytes(target, source, done)
+    while done + LINE_BYTES <= size:
+        stream_line(target + done, source + done)
+        done += LINE_BYTES
+    copy_bytes(target + done, source + done, size - done)

@@ -1,0 +1,217 @@
+"""Elementwise functions over contiguous runs.
+
+Inputs are a, b and c; results are y and z. A gradient gets the head gradient as `a`, and one that ends in
+GRADIENTS gives both operands' gradients in one pass. Gradients select rather than multiply by a mask, so
+that an infinite head gradient does not turn the other side into NaN.
+"""
+
+from libc.math cimport NAN
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+
+from mxops.kernels cimport codes
+from mxops.kernels.codes cimport number, real
+from mxops.kernels.loops cimport maths, powers
+from mxops.kernels.loops.factors cimport Factors, times_other_factors
+from mxops.kernels.loops.scalars cimport is_normal, magnitude, square_root
+
+
+cdef inline number absolute(number x) noexcept nogil:
+    if number is float or number is double:
+        return magnitude(x)
+    else:
+        return -x if x < 0 else x
+
+
+cdef bint apply_arithmetic(
+    Function function, const number* a, const number* b, number* y, const number* constants, Py_ssize_t n
+) noexcept nogil:
+    cdef number first = constants[0], second = constants[1], x, other
+    cdef Py_ssize_t i
+    if function == codes.NEGATIVE:
+        for i in range(n):
+            y[i] = -a[i]
+    elif function == codes.ABS:
+        for i in range(n):
+            y[i] = absolute[number](a[i])
+    elif function == codes.SQUARE:
+        for i in range(n):
+            y[i] = a[i] * a[i]
+    elif function == codes.RELU:
+        for i in range(n):
+            y[i] = <number>0 if a[i] <= 0 else a[i]
+    elif function == codes.CLIP:
+        for i in range(n):
+            x = first if a[i] < first else a[i]
+            y[i] = second if x > second else x
+    elif function == codes.SCALE:
+        for i in range(n):
+            y[i] = first * a[i]
+    elif function == codes.NAN_TO_ONE:
+        for i in range(n):
+            x = a[i]
+            y[i] = <number>1 if x != a[i] else x
+    elif function == codes.ADD:
+        for i in range(n):
+            y[i] = a[i] + b[i]
+    elif function == codes.SUBTRACT:
+        for i in range(n):
+            y[i] = a[i] - b[i]
+    elif function == codes.MULTIPLY:
+        for i in range(n):
+            y[i] = a[i] * b[i]
+    elif function == codes.MAXIMUM:
+        for i in range(n):
+            x, other = a[i], b[i]
+            other = x if x > other else other
+            y[i] = x if x != a[i] else other
+    elif function == codes.MINIMUM:
+        for i in range(n):
+            x, other = a[i], b[i]
+            other = x if x < other else other
+            y[i] = x if x != a[i] else other
+    else:
+        return False
+    return True
+
+
+cdef bint apply_gradient(
+    Function function, const number* g, const number* b, const number* c, number* y, number* z,
+    const number* constants, Py_ssize_t n,
+) noexcept nogil:
+    cdef number low = constants[0], high = constants[1], zero = 0, head, left, right
+    cdef const Factors* factors = <const Factors*>c
+    cdef Py_ssize_t i
+    if function == codes.ABS_GRADIENT:
+        for i in range(n):
+            head, left = g[i], b[i]
+            right = -head if left < 0 else zero
+            y[i] = head if left > 0 else right
+    elif function == codes.SQUARE_GRADIENT:
+        for i in range(n):
+            y[i] = g[i] * (b[i] + b[i])
+    elif function == codes.RELU_GRADIENT:
+        for i in range(n):
+            head = g[i]
+            y[i] = head if b[i] > 0 else zero
+    elif function == codes.CLIP_GRADIENT:
+        for i in range(n):
+            head = g[i]
+            y[i] = zero if (b[i] < low) | (b[i] > high) else head
+    elif function == codes.EXTREMUM_GRADIENT:
+        for i in range(n):
+            head = g[i]
+            y[i] = head if b[i] == c[i] else zero
+    elif function == codes.PRODUCT_GRADIENT:
+        for i in range(n):
+            y[i] = times_other_factors[number](g[i], b[i], &factors[i])
+    elif function == codes.NANPRODUCT_GRADIENT:
+        for i in range(n):
+            left = b[i]
+            y[i] = zero if left != b[i] else times_other_factors[number](g[i], left, &factors[i])
+    elif function == codes.MULTIPLY_GRADIENTS:
+        for i in range(n):
+            head, left, right = g[i], b[i], c[i]
+            y[i] = head * right
+            z[i] = head * left
+    elif function == codes.MAXIMUM_GRADIENTS:
+        for i in range(n):
+            head, left, right = g[i], b[i], c[i]
+            y[i] = head if left >= right else zero
+            z[i] = head if left < right else zero
+    elif function == codes.MINIMUM_GRADIENTS:
+        for i in range(n):
+            head, left, right = g[i], b[i], c[i]
+            y[i] = head if left <= right else zero
+            z[i] = head if left > right else zero
+    else:
+        return False
+    return True
+
+
+cdef void apply_real(
+    Function function, const real* a, const real* b, const real* c, real* y, real* z, Py_ssize_t n
+) noexcept nogil:
+    cdef real one = 1, quotient, ratio, product
+    cdef bint exact
+    cdef Py_ssize_t i
+    if function == codes.SQRT:
+        for i in range(n):
+            y[i] = square_root[real](a[i])
+    elif function == codes.EXP:
+        for i in range(n):
+            y[i] = maths.exponential[real](a[i])
+    elif function == codes.LOG:
+        for i in range(n):
+            y[i] = maths.logarithm[real](a[i])
+    elif function == codes.SIGMOID:
+        for i in range(n):
+            y[i] = maths.sigmoid[real](a[i])
+    elif function == codes.TANH:
+        for i in range(n):
+            y[i] = maths.hyperbolic_tangent[real](a[i])
+    elif function == codes.DIVIDE:
+        for i in range(n):
+            y[i] = a[i] / b[i]
+    elif function == codes.DIVIDE_UNLESS_NAN:
+        for i in range(n):
+            quotient = a[i] / b[i]
+            y[i] = <real>0 if b[i] != b[i] else quotient
+    elif function == codes.NORMAL_PRODUCT:
+        # a * b if that, and b, have their full precision; otherwise NaN.
+        for i in range(n):
+            product = a[i] * b[i]
+            exact = is_normal[real](b[i]) & (is_normal(product) | (a[i] == 0))
+            y[i] = product if exact else <real>NAN
+    elif function == codes.SQRT_GRADIENT:
+        for i in range(n):
+            y[i] = a[i] / (b[i] + b[i])
+    elif function == codes.SIGMOID_GRADIENT:
+        for i in range(n):
+            y[i] = a[i] * (b[i] * (one - b[i]))
+    elif function == codes.TANH_GRADIENT:
+        for i in range(n):
+            y[i] = a[i] * ((one - b[i]) * (one + b[i]))
+    elif function == codes.DIVIDE_GRADIENTS:
+        for i in range(n):
+            # Two quotients, because the divisor's square can leave the range.
+            quotient, ratio = a[i] / c[i], b[i] / c[i]
+            y[i] = quotient
+            z[i] = -quotient * ratio
+
+
+cdef void apply_typed(Function function, number* y, const Runs* runs) noexcept nogil:
+    cdef const number* a = <const number*>runs.inputs[0]
+    cdef const number* b = <const number*>runs.inputs[1]
+    cdef const number* c = <const number*>runs.inputs[2]
+    cdef const number* constants = <const number*>runs.constants
+    cdef number* z = <number*>runs.results[1]
+    cdef Py_ssize_t n = runs.length
+    if apply_arithmetic(function, a, b, y, constants, n):
+        return
+    if apply_gradient(function, a, b, c, y, z, constants, n):
+        return
+    if function == codes.POWER:
+        powers.power(a, b, y, n)
+    elif function == codes.POWER_GRADIENTS:
+        powers.power_gradients(a, b, c, y, z, n)
+    elif function == codes.HYPOT:
+        powers.hypot(a, b, y, n)
+    elif function == codes.HYPOT_GRADIENTS:
+        powers.hypot_gradients(a, b, c, y, z, n)
+    elif number is float or number is double:
+        apply_real(function, a, b, c, y, z, n)
+
+
+cdef void apply(Function function, DType dtype, const Runs* runs) noexcept nogil:
+    if dtype == codes.FLOAT32:
+        apply_typed(function, <float*>runs.results[0], runs)
+    elif dtype == codes.FLOAT64:
+        apply_typed(function, <double*>runs.results[0], runs)
+    elif dtype == codes.INT8:
+        apply_typed(function, <int8_t*>runs.results[0], runs)
+    elif dtype == codes.UINT8:
+        apply_typed(function, <uint8_t*>runs.results[0], runs)
+    elif dtype == codes.INT32:
+        apply_typed(function, <int32_t*>runs.results[0], runs)
+    elif dtype == codes.INT64:
+        apply_typed(function, <int64_t*>runs.results[0], runs)

@@ -1,0 +1,159 @@
+"""power and hypot over contiguous runs, with C's special values for floats and exact integers."""
+
+from libc cimport math
+from libc.stdint cimport int64_t, uint64_t
+
+from mxops.kernels.codes cimport integer, real
+from mxops.kernels.loops cimport maths
+from mxops.kernels.loops.scalars cimport HAS_FMA, magnitude, whole_hypot
+
+# A float power goes through its steps one chunk at a time. One long loop would be a single chain of
+# dependent operations, too long for the processor to overlap with the next.
+cdef enum:
+    CHUNK = 128
+
+cdef struct Logs:
+    double high[CHUNK]
+    double low[CHUNK]
+
+
+cdef inline void take_logs(const real* a, Logs* logs, Py_ssize_t n) noexcept nogil:
+    cdef maths.Pair log
+    cdef Py_ssize_t i
+    for i in range(n):
+        if real is float:
+            logs.high[i] = maths.float_log_magnitude(a[i])
+        elif HAS_FMA:
+            log = maths.double_log_magnitude(a[i])
+            logs.high[i], logs.low[i] = log.high, log.low
+        else:
+            logs.high[i] = maths.logarithm[double](magnitude[double](a[i]))
+
+
+cdef inline void raise_magnitudes(
+    const real* a, const Logs* logs, const real* b, double less, double* y, Py_ssize_t n
+) noexcept nogil:
+    """|a| ** (b - less), except where that is 1 whatever the other operand."""
+    cdef Py_ssize_t i
+    for i in range(n):
+        if real is float:
+            y[i] = maths.float_exp_product(logs.high[i], b[i] - less)
+        elif HAS_FMA:
+            y[i] = maths.double_exp_product(maths.Pair(logs.high[i], logs.low[i]), b[i] - less)
+        else:
+            y[i] = math.pow(magnitude[double](a[i]), b[i] - less)
+
+
+cdef inline void real_power(const real* a, const real* b, real* y, Py_ssize_t n) noexcept nogil:
+    cdef Logs logs
+    cdef double[CHUNK] sizes
+    cdef real size
+    cdef Py_ssize_t i
+    take_logs(a, &logs, n)
+    raise_magnitudes(a, &logs, b, 0, sizes, n)
+    for i in range(n):
+        size = <real>sizes[i]
+        size = <real>1 if (b[i] == 0) | (magnitude[real](a[i]) == 1) else size
+        y[i] = size * maths.power_sign[real](a[i], b[i], False)
+
+
+cdef inline void real_power_gradients(
+    const real* g, const real* a, const real* b, real* by_a, real* by_b, Py_ssize_t n
+) noexcept nogil:
+    cdef Logs logs
+    cdef double[CHUNK] lowered, raised
+    cdef double head, base, exponent, size
+    cdef real left, right
+    cdef Py_ssize_t i
+    take_logs(a, &logs, n)
+    raise_magnitudes(a, &logs, b, 1, lowered, n)
+    raise_magnitudes(a, &logs, b, 0, raised, n)
+    for i in range(n):
+        head, base, exponent = g[i], a[i], b[i]
+        size = lowered[i]
+        lowered[i] = head * (exponent * (1.0 if (exponent == 1) | (magnitude(base) == 1) else size))
+        size = raised[i]
+        raised[i] = head * (logs.high[i] * (1.0 if (exponent == 0) | (base == 1) else size))
+    for i in range(n):
+        left = <real>lowered[i] * maths.power_sign[real](a[i], b[i], True)
+        left = <real>0 if b[i] == 0 else left
+        right = <real>raised[i]
+        right = <real>math.NAN if a[i] < 0 else right
+        right = <real>0 if (a[i] == 0) & (b[i] >= 0) else right
+        by_a[i], by_b[i] = left, right
+
+
+cdef inline uint64_t whole_power(uint64_t base, uint64_t exponent) noexcept nogil:
+    cdef uint64_t result = 1
+    while exponent:
+        result *= base if exponent & 1 else 1
+        base *= base
+        exponent >>= 1
+    return result
+
+
+cdef inline uint64_t whole_magnitude(int64_t x) noexcept nogil:
+    return -<uint64_t>x if x < 0 else <uint64_t>x
+
+
+cdef inline integer whole_slope_by_exponent(integer base, integer exponent) noexcept nogil:
+    """base ** exponent * ln(base), cut towards zero; 0 where it is not real or no int64 holds it."""
+    cdef double slope = math.pow(base, exponent) * math.log(base) if base > 1 else 0
+    return <integer><int64_t>slope if slope < 2.0 ** 63 else 0
+
+
+cdef void power(const number* a, const number* b, number* y, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i = 0
+    if number is float or number is double:
+        while i < n:
+            real_power(a + i, b + i, y + i, min(<Py_ssize_t>CHUNK, n - i))
+            i += CHUNK
+    else:
+        for i in range(n):
+            y[i] = <number>whole_power(a[i], b[i])
+
+
+cdef void power_gradients(
+    const number* g, const number* a, const number* b, number* by_a, number* by_b, Py_ssize_t n
+) noexcept nogil:
+    cdef number head, base, exponent
+    cdef Py_ssize_t i = 0
+    if number is float or number is double:
+        while i < n:
+            real_power_gradients(g + i, a + i, b + i, by_a + i, by_b + i, min(<Py_ssize_t>CHUNK, n - i))
+            i += CHUNK
+    else:
+        for i in range(n):
+            head, base, exponent = g[i], a[i], b[i]
+            by_a[i] = <number>(whole_power(base, exponent - 1) * exponent * head) if exponent else 0
+            by_b[i] = head * whole_slope_by_exponent(base, exponent)
+
+
+cdef void hypot(const number* a, const number* b, number* y, Py_ssize_t n) noexcept nogil:
+    cdef number left, right, scale, length
+    cdef Py_ssize_t i
+    for i in range(n):
+        left, right = a[i], b[i]
+        if number is float or number is double:
+            length = maths.scaled_hypot(&left, &right, &scale)
+            y[i] = length * scale
+        else:
+            y[i] = <number>whole_hypot(whole_magnitude(left), whole_magnitude(right))
+
+
+cdef void hypot_gradients(
+    const number* g, const number* a, const number* b, number* by_a, number* by_b, Py_ssize_t n
+) noexcept nogil:
+    cdef number head, left, right, scale, length
+    cdef Py_ssize_t i
+    for i in range(n):
+        head, left, right = g[i], a[i], b[i]
+        if number is float or number is double:
+            length = maths.scaled_hypot(&left, &right, &scale)
+            left, right = head * (left / length), head * (right / length)
+            by_a[i] = <number>0 if length == 0 else left
+            by_b[i] = <number>0 if length == 0 else right
+        else:
+            # A side over the length, cut towards zero, is its sign if the other side is 0, and else 0.
+            by_a[i] = head * ((left > 0) - (left < 0)) * (right == 0)
+            by_b[i] = head * ((right > 0) - (right < 0)) * (left == 0)

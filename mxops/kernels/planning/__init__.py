@@ -1,0 +1,50 @@
+"""From views of arrays to a step: a callable that takes those arrays, in the same order, and does the work.
+
+Planning looks only at shapes, strides and dtypes, so a step is made once and used for every later call alike.
+"""
+
+from mxops.kernels.codes import Bounds, Fold, Function
+from mxops.kernels.planning.elementwise import plan_elementwise, working_dtype
+from mxops.kernels.planning.indexing import (
+    plan_gather,
+    plan_one_hot,
+    plan_pick,
+    plan_pick_gradient,
+    plan_row_sums,
+    plan_scatter_add,
+)
+from mxops.kernels.planning.matmul import plan_matmul
+from mxops.kernels.planning.movement import plan_copy, plan_diagonal, plan_fill
+from mxops.kernels.planning.product_gradient import plan_product_gradient
+from mxops.kernels.planning.reduction import Term, plan_reduction
+from mxops.kernels.planning.steps import Step, do_nothing, in_turn, taking
+from mxops.kernels.planning.view import Array, DType, Shape, View
+
+__all__ = [
+    "Array",
+    "Bounds",
+    "DType",
+    "Fold",
+    "Function",
+    "Shape",
+    "Step",
+    "Term",
+    "View",
+    "do_nothing",
+    "in_turn",
+    "plan_copy",
+    "plan_diagonal",
+    "plan_elementwise",
+    "plan_fill",
+    "plan_gather",
+    "plan_matmul",
+    "plan_one_hot",
+    "plan_pick",
+    "plan_pick_gradient",
+    "plan_product_gradient",
+    "plan_reduction",
+    "plan_row_sums",
+    "plan_scatter_add",
+    "taking",
+    "working_dtype",
+]

@@ -1,0 +1,58 @@
+"""Elementwise functions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mxops.kernels.codes import Function
+from mxops.kernels.elementwise import Elementwise
+from mxops.kernels.planning.steps import Step, do_nothing
+from mxops.kernels.planning.tiling import merged_axes, outgrows_cache, tile_axes
+from mxops.kernels.planning.view import Array, DType, View
+
+# Each operand's share of the nearest cache.
+_BLOCK_BYTES = 4 << 10
+
+# Time for one byte of result, in bytes copied. It decides how large a job must be to use threads.
+_EXTRA_COSTS = {
+    **dict.fromkeys([Function.POWER, Function.PRODUCT_GRADIENT, Function.NANPRODUCT_GRADIENT], 20),
+    **dict.fromkeys([Function.EXP, Function.LOG, Function.SIGMOID, Function.TANH], 6),
+    **dict.fromkeys([Function.HYPOT, Function.HYPOT_GRADIENTS], 4),
+    Function.POWER_GRADIENTS: 40,
+}
+
+
+def working_dtype(dtype: DType) -> DType:
+    return np.dtype(np.float32) if dtype == np.float16 else dtype
+
+
+def cost_per_item(function: Function, views: Sequence[View]) -> int:
+    return sum(view.dtype.itemsize for view in views) + _EXTRA_COSTS.get(function, 0) * views[-1].dtype.itemsize
+
+
+def plan_elementwise(
+    function: Function,
+    inputs: Sequence[View],
+    results: Sequence[View | None],
+    constants: "Array | None" = None,
+) -> Step:
+    """`step(*inputs, *results)`. Inputs are broadcast to the results' shape and converted to their dtype.
+
+    Any strides will do, and a result may be the same view of the same array as an input.
+    """
+    wanted = [view for view in results if view]
+    shape, dtype = wanted[0].shape, wanted[0].dtype
+    if 0 in shape:
+        return do_nothing
+    working = dtype if function == Function.IDENTITY else working_dtype(dtype)
+    inputs = [view.broadcast_to(shape) for view in inputs]
+    views = [*inputs, *wanted]
+    widths = [view.dtype.itemsize for view in views]
+    capacity = _BLOCK_BYTES // max(working.itemsize, *widths)
+    tiling = tile_axes(merged_axes(views), [view.offset for view in views], widths, capacity)
+    streams = not any(view.adds for view in wanted) and outgrows_cache(
+        sum(view.distinct_bytes for view in inputs), sum(view.nbytes for view in wanted)
+    )
+    packed = b"" if constants is None else constants.astype(working).tobytes()
+    cost = cost_per_item(function, views) * wanted[0].size
+    return Elementwise(function, inputs, results, working, packed, tiling, streams, cost)

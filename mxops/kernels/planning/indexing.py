@@ -1,0 +1,125 @@
+"""Lookups by index, and their gradients. Every view is dense.
+
+A table is (slabs, extent, inner), as `View.around` gives it. `take` shares one list of indices among the slabs;
+`pick` has an index for each slab and inner position. Steps raise for a bad index before they write anything.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mxops.kernels.codes import Bounds
+from mxops.kernels.gather import Gather
+from mxops.kernels.groups import Groups
+from mxops.kernels.indices import Resolve
+from mxops.kernels.one_hot import OneHot
+from mxops.kernels.planning.movement import plan_fill
+from mxops.kernels.planning.steps import Step, do_nothing
+from mxops.kernels.planning.tiling import outgrows_cache
+from mxops.kernels.planning.view import Array, View
+from mxops.kernels.runtime.memory import empty
+from mxops.kernels.scatter import ScatterByGroup, ScatterBySlab
+
+_NARROW_ROW = 16
+_SMALL_SLAB = 4096
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """See `Table` in loops/lookup.pxd."""
+
+    slabs: int
+    slab_size: int
+    count: int
+    extent: int
+    stride: int
+    step: int
+    width: int
+    shares_indices: bool
+
+
+def _plan_positions(indices: View, name: str, extent: int, bounds: Bounds) -> Callable[[Array], Array]:
+    if extent == 0 and indices.size and bounds != Bounds.SKIP:
+        raise IndexError(f"{name} cannot point into an empty axis")
+    return Resolve(indices, name, extent, bounds)
+
+
+def _with_positions(kernel: Step, indices: View, name: str, extent: int, bounds: Bounds, native: Bounds) -> Step:
+    """Resolve the second array's indices for `kernel`, unless they are int64 and it treats them so itself."""
+    resolve = _plan_positions(indices, name, extent, bounds)
+    if indices.dtype == np.int64 and bounds == native:
+        return kernel
+    return lambda values, index_array, result: kernel(values, resolve(index_array), result)
+
+
+def _gather_kernel(lookup: Lookup, table: View, result: View) -> Step:
+    if result.size == 0 or lookup.extent == 0:
+        return do_nothing
+    streams = not result.adds and outgrows_cache(min(table.nbytes, result.nbytes), result.nbytes)
+    return Gather(lookup, result, streams)
+
+
+def plan_gather(table: View, indices: View, result: View, name: str, bounds: Bounds) -> Step:
+    """`step(table, indices, result)`: result[s, i, j] = table[s, indices[i], j]. Errors call the indices `name`."""
+    slabs, extent, inner = table.shape
+    row = inner * table.dtype.itemsize
+    lookup = Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True)
+    return _with_positions(_gather_kernel(lookup, table, result), indices, name, extent, bounds, Bounds.CLAMP)
+
+
+def plan_pick(table: View, indices: View, result: View, name: str, bounds: Bounds) -> Step:
+    """`step(table, indices, result)`: result[s, j] = table[s, indices[s, j], j]."""
+    (slabs, extent, inner), width = table.shape, table.dtype.itemsize
+    if inner == 1:
+        lookup = Lookup(1, table.nbytes, slabs, extent, width, extent * width, width, False)
+    else:
+        lookup = Lookup(slabs, extent * inner * width, inner, extent, inner * width, width, width, False)
+    return _with_positions(_gather_kernel(lookup, table, result), indices, name, extent, bounds, Bounds.CLAMP)
+
+
+def plan_pick_gradient(indices: View, table: View, name: str, bounds: Bounds) -> Step:
+    """`step(values, indices, table)`: zeros, but table[s, indices[s, j], j] = values[s, j]."""
+    kernel = OneHot(table, bytes(table.dtype.itemsize), False) if table.size else do_nothing
+    return _with_positions(kernel, indices, name, table.shape[1], bounds, Bounds.SKIP)
+
+
+def plan_one_hot(indices: View, table: View, name: str, on: Array, off: Array) -> Step:
+    """`step(indices, table)`: `off`, but table[s, indices[s, j], j] = `on` for each index in range."""
+    kernel = OneHot(table, off.tobytes(), True) if table.size else do_nothing
+    return functools.partial(_with_positions(kernel, indices, name, table.shape[1], Bounds.SKIP, Bounds.SKIP), on)
+
+
+def plan_scatter_add(indices: View, table: View, name: str, bounds: Bounds) -> Step:
+    """`step(values, indices, table)`: table[s, e, j] = the sum of values[s, i, j] where indices[i] is e."""
+    _, extent, inner = table.shape
+    resolve, clear = _plan_positions(indices, name, extent, bounds), plan_fill(table)
+    if table.size == 0 or indices.size == 0:
+        return lambda _values, index_array, result: (resolve(index_array), clear(result))
+    if extent * inner <= _SMALL_SLAB or (inner < _NARROW_ROW and extent <= 4 * indices.size):
+        by_slab = ScatterBySlab(table, indices.size)
+        return lambda values, index_array, result: by_slab(values, resolve(index_array), result)
+    by_group = ScatterByGroup(table, indices.size, False)
+
+    def scatter(values: Array, index_array: Array, result: Array) -> None:
+        groups = Groups(resolve(index_array), extent)
+        clear(result)
+        by_group(values, groups, result)
+
+    return scatter
+
+
+def plan_row_sums(indices: View, table: View, name: str) -> Callable[[Array, Array], tuple[Array, Array]]:
+    """Like `plan_scatter_add` into one slab, but gives only the rows that are hit: (sums, their positions)."""
+    _, extent, inner = table.shape
+    resolve = _plan_positions(indices, name, extent, Bounds.CLAMP)
+    by_group = ScatterByGroup(table, indices.size, True) if inner and indices.size else do_nothing
+
+    def sum_rows(values: Array, index_array: Array) -> tuple[Array, Array]:
+        groups = Groups(resolve(index_array), extent)
+        sums = empty((groups.count, inner), table.dtype)
+        by_group(values, groups, sums)
+        return sums, groups.distinct_positions()
+
+    return sum_rows

@@ -1,0 +1,55 @@
+"""The gradient of a product: for each factor, the head gradient times all the other factors."""
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from mxops.kernels.codes import Fold, Function
+from mxops.kernels.planning.elementwise import plan_elementwise
+from mxops.kernels.planning.reduction import FACTORS_DTYPE, Term, plan_reduction
+from mxops.kernels.planning.steps import Step
+from mxops.kernels.planning.view import Array, View
+from mxops.kernels.runtime.memory import empty
+
+
+def _plan_by_factors(head: View, data: View, gradient: View, skips_nan: bool) -> Step:
+    """Right for any values: zeros, infinities, integers and products out of range."""
+    factors = View.dense(head.shape, FACTORS_DTYPE)
+    term = Term([data], Function.NAN_TO_ONE if skips_nan else Function.IDENTITY)
+    count = plan_reduction(Fold.FACTORS, term, factors)
+    function = Function.NANPRODUCT_GRADIENT if skips_nan else Function.PRODUCT_GRADIENT
+    take_out = plan_elementwise(function, [head, data, factors], [gradient])
+
+    def run(g: Array, x: Array, _product: Array, result: Array) -> None:
+        counted = empty(factors.shape, factors.dtype)
+        count(x, counted)
+        take_out(g, x, counted, result)
+
+    return run
+
+
+def plan_product_gradient(head: View, data: View, gradient: View, skips_nan: bool) -> Step:
+    """`step(head, data, product, gradient)`, where `head` and the forward `product` broadcast against `data`.
+
+    A product that is a normal number has no zero or infinite factor and has lost no precision. If all are, and
+    stay so when multiplied by the head gradient, one division for each factor is as right and much quicker.
+    """
+    by_factors: Callable[[], Step] = functools.cache(lambda: _plan_by_factors(head, data, gradient, skips_nan))
+    if data.dtype not in (np.float32, np.float64) or data.size == 0:
+        return by_factors()
+    multiply = plan_elementwise(Function.NORMAL_PRODUCT, [head, head], [head])
+    find_nan = plan_reduction(Fold.LARGEST, Term([head]), View.dense((), head.dtype))
+    divide = plan_elementwise(Function.DIVIDE_UNLESS_NAN if skips_nan else Function.DIVIDE, [head, data], [gradient])
+
+    def run(g: Array, x: Array, product: Array, result: Array) -> None:
+        scaled, largest = empty(head.shape, head.dtype), empty((), head.dtype)
+        multiply(g, product, scaled)
+        find_nan(scaled, largest)
+        if math.isnan(largest):
+            by_factors()(g, x, product, result)
+        else:
+            divide(scaled, x, result)
+
+    return run

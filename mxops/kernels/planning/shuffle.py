@@ -1,0 +1,75 @@
+"""Copies with very short inner axes, as byte shuffles.
+
+Reversing 3-byte pixels, splitting or joining channels, repeating each item and taking every other one all
+move bytes in a pattern that repeats. One period of it is worked out here, as masks that pick each 16 bytes of
+the target from at most four 16-byte windows of the source. One loop then serves every such pattern.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mxops.kernels.loops.move import SHUFFLE_STRIPS
+from mxops.kernels.planning.tiling import Axis
+from mxops.kernels.planning.view import Array
+
+_STRIP = 16
+_MOST_WINDOWS = 4
+_WIDEST_ITEM = 128
+_LONGEST_PERIOD = 2048
+_TAKE_NOTHING = 128
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """See `Shuffle` in loops/move.pxd."""
+
+    items: int
+    vectors: int
+    windows: int
+    starts: Array
+    masks: Array
+    origins: Array
+
+
+def _pattern(origins: Array, items: int) -> Pattern | None:
+    """Cover each strip's source bytes with windows, lowest first. None reaches outside the period's bytes."""
+    strips = origins.reshape(-1, SHUFFLE_STRIPS, _STRIP)
+    last_start = origins.max() - (_STRIP - 1)
+    missing = np.ones(strips.shape, bool)
+    starts: list[Array] = []
+    masks: list[Array] = []
+    while missing.any():
+        if len(starts) == _MOST_WINDOWS:
+            return None
+        start = np.where(missing, strips, last_start).min(axis=-1, keepdims=True).clip(max=last_start)
+        taken = missing & (strips < start + _STRIP)
+        missing &= ~taken
+        starts.append(start)
+        masks.append(np.where(taken, strips - start, _TAKE_NOTHING).astype(np.uint8))
+    return Pattern(items, len(strips), len(starts), np.stack(starts, 1).ravel(), np.stack(masks, 1).ravel(), origins)
+
+
+def find_pattern(axes: Sequence[Axis], width: int) -> tuple[Pattern, list[Axis], int] | None:
+    """Fold the short inner axes of a (source, target) nest into one wider, rearranged item.
+
+    Gives the pattern, the axes that remain and the item's width; or None where shuffles do not apply.
+    """
+    axes, item = list(axes), np.arange(width, dtype=np.intp)
+    while len(axes) > 1 and axes[-1].strides[1] == item.size and axes[-1].extent * item.size <= _WIDEST_ITEM:
+        axis = axes.pop()
+        item = np.add.outer(np.arange(axis.extent) * axis.strides[0], item).ravel()
+    extent, (step, target_step), _ = axes[-1]
+    if not SHUFFLE_STRIPS or target_step != item.size or not step:
+        return None
+    vector = _STRIP * SHUFFLE_STRIPS
+    items = vector // math.gcd(vector, item.size)
+    # Long enough to hold a whole window, and to spread the cost of starting a period.
+    while (items - 1) * abs(step) < _STRIP or (items * item.size < 4 * vector and 8 * items <= extent):
+        items *= 2
+    if items > extent or items * item.size > _LONGEST_PERIOD:
+        return None
+    pattern = _pattern(np.add.outer(np.arange(items) * step, item).ravel(), items)
+    return (pattern, axes, item.size) if pattern else None

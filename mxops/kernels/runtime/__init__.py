@@ -1,0 +1,22 @@
+"""The process that kernels run in: its threads, its result buffers and its processor."""
+
+import importlib
+import os
+
+# Idle OpenMP threads spin for milliseconds by default, which starves NumPy's BLAS and any busy neighbour.
+# GNU's and LLVM's runtimes read these once, as they load.
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "0"}
+
+
+def _load_openmp() -> None:
+    user_chose = any(name in os.environ for name in ("OMP_WAIT_POLICY", *_SHORT_SPIN))
+    settings = {} if user_chose else _SHORT_SPIN
+    os.environ.update(settings)
+    try:
+        importlib.import_module("mxops.kernels.runtime.openmp").thread_limit()
+    finally:
+        for name in settings:
+            del os.environ[name]
+
+
+_load_openmp()

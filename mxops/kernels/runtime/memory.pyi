@@ -1,0 +1,6 @@
+from mxops.kernels.planning.view import Array, DType, Shape
+
+CACHE_LIMIT: int
+
+def empty(shape: Shape, dtype: DType) -> Array: ...
+def cached_bytes() -> int: ...

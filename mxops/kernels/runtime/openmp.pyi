@@ -1,0 +1,3 @@
+VERSION: int
+
+def thread_limit() -> int: ...

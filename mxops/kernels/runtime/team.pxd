@@ -1,0 +1,26 @@
+cimport cython
+from libc.stdint cimport uint8_t
+
+
+@cython.final
+cdef class Team:
+    cdef int size
+    cdef void* allocation
+    cdef uint8_t* scratch
+    cdef Py_ssize_t scratch_size
+
+
+cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size)
+cpdef Py_ssize_t count_parts(Py_ssize_t units, double cost) noexcept
+
+
+cdef inline uint8_t* scratch_of(Team team, int thread) noexcept nogil:
+    return team.scratch + thread * team.scratch_size
+
+
+cdef inline Py_ssize_t part_start(Py_ssize_t part, Py_ssize_t parts, Py_ssize_t units) noexcept nogil:
+    return part * (units // parts) + min(part, units % parts)
+
+
+cdef inline Py_ssize_t whole_lines(Py_ssize_t size) noexcept nogil:
+    return (size + 63) // 64 * 64
