@@ -1,0 +1,103 @@
+"""Calling an operator: the checked path that the first call of each signature takes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from mxops.core.arrays import is_native, packed_copy
+from mxops.core.dispatch import Dispatcher, Plan, signature
+from mxops.core.errors import naming
+from mxops.core.inference import require_list
+from mxops.core.operands import read_inputs, read_outputs, ready_inputs
+from mxops.core.params import Attrs, Params
+from mxops.core.planner import Target, build_plan
+from mxops.core.table import get_op
+from mxops.core.types import Outputs, Requests
+from mxops.kernels.planning import Array, DType, Shape
+
+if TYPE_CHECKING:
+    from mxops.core.operator import Operator
+
+Likeness: TypeAlias = "Sequence[tuple[Shape, DType]] | None"
+
+
+def _hand_over(op: Operator, attrs: Attrs, inputs: Any, out: Any, req: Any, name: Any) -> list[Any] | None:
+    """The outputs from the first input that takes calls over, if there is one."""
+    for value in inputs if isinstance(inputs, list | tuple) else ():
+        if type(value) is not np.ndarray and hasattr(type(value), "__mxops_call__"):
+            with naming(op.name):
+                if out is not None or req != "write":
+                    raise TypeError(f"out and req cannot be used with a {type(value).__name__}")
+                params = op.params.parse(attrs)
+                require_list(inputs, op.inputs_for(params), "inputs")
+            return value.__mxops_call__(op, params, inputs, name)  # type: ignore[no-any-return]
+    return None
+
+
+def _find_plan(
+    op: Operator, params: Params, arrays: list[Array], outs: list[Any], requests: list[str], like: Likeness
+) -> Plan:
+    key = signature(op, (params, requests, None, like), arrays, outs)
+    plan: Plan | None = _dispatcher.plans.get(key)
+    if plan is None:
+        targets = []
+        for position, (array, request) in enumerate(zip(outs, requests, strict=True)):
+            known = like[position] if like else (None, None)
+            if array is not None and like and known != (array.shape, array.dtype):
+                kind = ValueError if known[0] != array.shape else TypeError
+                raise kind(f"out is {array.dtype} of shape {array.shape}, but {known[1]} of shape {known[0]} is needed")
+            targets.append(Target(request, array, *(known if array is None else (array.shape, array.dtype))))
+        plan = build_plan(op, params, arrays, targets)
+        _dispatcher.plans.put(key, plan)
+    return plan
+
+
+def _run_checked(
+    op: Operator, attrs: Attrs, inputs: Any, out: Any, req: Any, name: Any, like: Likeness, key: bytes | None
+) -> list[Any]:
+    if not isinstance(name, str | None):
+        raise TypeError(f"{op.name}: name must be a string, not {name!r}")
+    results = _hand_over(op, attrs, inputs, out, req, name)
+    if results is not None:
+        return results
+    with naming(op.name):
+        params = op.params.parse(attrs)
+        arrays = read_inputs(op, params, inputs)
+        outs, requests = read_outputs(op, params, out, req)
+        # Kernels write native, aligned items; any other `out` is filled from a copy of itself.
+        targets = [
+            None if array is None else np.asarray(array) if is_native(array) else packed_copy(array) for array in outs
+        ]
+        arrays = ready_inputs(op, arrays, targets)
+        plan = _find_plan(op, params, arrays, targets, requests, like)
+    if all(map(operator.is_, [*arrays, *targets], [*inputs, *outs])):
+        _dispatcher.plans.put(key, plan)
+    results = plan.run(arrays, targets)
+    for position, array in enumerate(outs):
+        if array is not None:
+            if not is_native(array) and requests[position] != "null":
+                np.copyto(array, results[position])
+            results[position] = array
+    return results
+
+
+_dispatcher = Dispatcher(_run_checked)
+call = _dispatcher.call
+execute = _dispatcher.execute
+
+
+def invoke(
+    op: str, inputs: Sequence[Any], attrs: Attrs = None, *, out: Outputs = None, req: Requests = "write"
+) -> list[Any]:
+    """Run the operator with this name or alias, and return the list of its outputs.
+
+    `attrs` holds Python values or MXNet's strings. `out` is a list, and `req` is one request or a list.
+
+    >>> mxops.invoke("reverse", [np.arange(3)], {"axis": "(0,)"})
+    [array([2, 1, 0])]
+    """
+    return execute(get_op(op), attrs, inputs, out, req)

@@ -1,0 +1,59 @@
+"""Running an operator's shape and dtype rules until they have nothing to add."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from mxops.core.dtypes import DTypes, merge_dtypes
+from mxops.core.params import Params
+from mxops.core.shapes import Shapes, merge
+
+if TYPE_CHECKING:
+    from mxops.core.operator import Operator
+
+T = TypeVar("T")
+
+
+def require_list(values: Any, names: Sequence[str], what: str) -> None:
+    """Check that `values` has one entry for each name."""
+    if not isinstance(values, list | tuple):
+        raise TypeError(f"{what} must be a list, not {type(values).__name__}")
+    if len(values) != len(names):
+        raise ValueError(f"{what} must have {len(names)} entries ({', '.join(names)}), not {len(values)}")
+
+
+def output_names(op: Operator, params: Params) -> list[str]:
+    count = op.outputs_for(params)
+    return ["the output"] if count == 1 else [f"output {position}" for position in range(count)]
+
+
+def read_known(
+    op: Operator, params: Params, inputs: Any, outputs: Any, read: Callable[[Any], T]
+) -> tuple[list[T], list[T]]:
+    """A caller's lists of shapes or dtypes, checked."""
+    outputs = [None] * op.outputs_for(params) if outputs is None else outputs
+    require_list(inputs, op.inputs_for(params), "the list for the inputs")
+    require_list(outputs, output_names(op, params), "the list for the outputs")
+    return list(map(read, inputs)), list(map(read, outputs))
+
+
+def infer_shapes(op: Operator, params: Params, inputs: Shapes, outputs: Shapes) -> tuple[Shapes, Shapes]:
+    names = op.inputs_for(params), output_names(op, params)
+    while True:
+        found_inputs, found_outputs = op.shapes(params, inputs, outputs)
+        merged = (
+            list(map(merge, inputs, found_inputs, names[0])),
+            list(map(merge, outputs, found_outputs, names[1])),
+        )
+        if merged == (inputs, outputs):
+            return merged
+        inputs, outputs = merged
+
+
+def infer_dtypes(op: Operator, params: Params, inputs: DTypes, outputs: DTypes) -> tuple[DTypes, DTypes]:
+    found_inputs, found_outputs = op.dtypes(op, params, inputs, outputs)
+    return (
+        list(map(merge_dtypes, inputs, found_inputs, op.inputs_for(params))),
+        list(map(merge_dtypes, outputs, found_outputs, output_names(op, params))),
+    )

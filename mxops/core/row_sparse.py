@@ -1,0 +1,133 @@
+"""Row-sparse arrays: some whole rows of an array that is zero elsewhere."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from mxops.core import attributes
+from mxops.core.arrays import is_native, packed, packed_copy, read_array, require_writable
+from mxops.core.constants import as_operand
+from mxops.core.dtypes import ARITHMETIC, merge_dtypes
+from mxops.core.errors import naming
+from mxops.core.shapes import merge, read_shape
+from mxops.kernels.add_rows import AddRows
+from mxops.kernels.blocks.spans import spans_meet
+from mxops.kernels.planning import Array, View, working_dtype
+
+
+def _read_row_numbers(indices: ArrayLike, extent: int) -> Array:
+    numbers = read_array(indices, "indices")
+    if numbers.ndim != 1 or (numbers.size and numbers.dtype.kind not in "iu"):
+        raise TypeError(f"indices must be a vector of integers, not {numbers.dtype} of shape {numbers.shape}")
+    if np.any(numbers[1:] <= numbers[:-1]):
+        raise ValueError("indices must be ascending, with no row named twice")
+    for number in numbers[[0, -1]].tolist() if numbers.size else ():
+        if not 0 <= number < min(extent, 2**63):
+            raise IndexError(f"indices holds {number}, which is out of range for {extent} rows")
+    return numbers.astype(np.int64)
+
+
+class RowSparse:
+    """An array of `shape` that is zero except for row `indices[i]`, which is `data[i]`.
+
+    `indices` are ascending and distinct. Memory follows the stored rows, so the first extent may be huge.
+
+    >>> rows = mxops.RowSparse([[1.0, 2.0]], [2], (3, 2))
+    >>> rows.toarray()
+    array([[0., 0.],
+           [0., 0.],
+           [1., 2.]])
+    """
+
+    __slots__ = ("_data", "_indices", "_shape")
+
+    def __init__(self, data: ArrayLike, indices: ArrayLike, shape: Sequence[int]) -> None:
+        with naming("RowSparse"):
+            extents: Any = read_shape(shape)
+            if not extents or None in extents:
+                raise ValueError(f"shape must have at least one axis and no unknown extent, not {shape}")
+            rows, numbers = packed(read_array(data, "data")), _read_row_numbers(indices, extents[0])
+            merge(rows.shape, (len(numbers), *extents[1:]), "data")
+        self._keep(rows, numbers, extents)
+
+    @classmethod
+    def _unchecked(cls, data: Array, indices: Array, shape: tuple[int, ...]) -> RowSparse:
+        """For a kernel's own result."""
+        rows = cls.__new__(cls)
+        rows._keep(data, indices, shape)
+        return rows
+
+    def _keep(self, data: Array, indices: Array, shape: tuple[int, ...]) -> None:
+        indices.flags.writeable = False  # kernels rely on the checks made above
+        self._data, self._indices, self._shape = data, indices, shape
+
+    @property
+    def data(self) -> NDArray[Any]:
+        """The stored rows."""
+        return self._data
+
+    @property
+    def indices(self) -> NDArray[np.int64]:
+        """The numbers of the stored rows; read-only."""
+        return self._indices
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the whole array."""
+        return self._shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The dtype of `data`."""
+        return self._data.dtype
+
+    def __repr__(self) -> str:
+        return f"<RowSparse of {self.dtype} and shape {self.shape}, with {len(self.indices)} stored rows>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RowSparse, (self.data, self.indices, self.shape)
+
+    def toarray(self) -> NDArray[Any]:
+        """Return the whole array as a new dense one."""
+        dense = np.zeros(self.shape, self.dtype)
+        dense[self.indices] = self.data
+        return dense
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a RowSparse cannot be made dense without a copy")
+        return np.asarray(self.toarray(), dtype)
+
+    def add_to(self, table: NDArray[Any], scale: float = 1) -> None:
+        """Add `scale` times this array to `table` in place, touching only the stored rows.
+
+        >>> table = np.ones((3, 2))
+        >>> mxops.RowSparse([[1.0, 2.0]], [2], (3, 2)).add_to(table, scale=-0.5)
+        >>> table[2]
+        array([0.5, 0. ])
+        """
+        with naming("RowSparse.add_to"):
+            require_writable(table, "table")
+            merge(table.shape, self.shape, "table")
+            merge_dtypes(np.dtype(table.dtype.type), self.dtype, "table")
+            ARITHMETIC.require(self.dtype, "table")
+            factor = as_operand(attributes.named("scale", attributes.real, scale), working_dtype(self.dtype), "scale")
+        data = packed_copy(self.data) if spans_meet(self.data, table) else self.data
+        if is_native(table) and (table.ndim == 2 or table.flags.c_contiguous):
+            _add_rows(data, self.indices, factor, table)
+        else:
+            rows = packed(table[self.indices])
+            _add_rows(data, np.arange(len(rows), dtype=np.int64), factor, rows)
+            table[self.indices] = rows
+
+
+def _add_rows(rows: Array, positions: Array, factor: Array, table: Array) -> None:
+    view = View.of(table)
+    if view.ndim != 2:
+        view = view.reshaped((view.shape[0], math.prod(view.shape[1:])))
+    AddRows(view, factor.dtype)(rows, positions, factor, table)

@@ -1,0 +1,32 @@
+"""Type names for the public signatures."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from mxops.core.operator import Operator
+    from mxops.core.params import Params
+
+
+class Deferred(Protocol):
+    """An input that takes a call over, as symbols and traced values do."""
+
+    def __mxops_call__(
+        self, op: "Operator", params: "Params", inputs: Sequence[Any], name: str | None
+    ) -> list[Any]: ...
+
+
+class DLPackProducer(Protocol):
+    def __dlpack__(self) -> Any: ...
+
+
+Operand: TypeAlias = ArrayLike | DLPackProducer | Deferred
+# An array for arrays, and the inputs' own kind for anything that takes the call over.
+Result: TypeAlias = NDArray[Any] | Any
+Output: TypeAlias = NDArray[Any] | None
+Outputs: TypeAlias = Sequence[Output] | None
+Request: TypeAlias = Literal["write", "add", "null"]
+Requests: TypeAlias = Request | Sequence[Request]
+Axes: TypeAlias = int | Sequence[int]
