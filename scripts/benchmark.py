@@ -30,9 +30,7 @@ from benchmarks.workload import Workload
 
 def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     installed = [name for name, library in LIBRARIES.items() if library.is_installed()]
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("rows", nargs="*", help=f"groups ({', '.join(GROUPS)}) or regular expressions for row names")
     add("--libraries", default=",".join(installed), help="separated by commas (default: %(default)s)")
@@ -75,9 +73,7 @@ def select_workloads(patterns: Sequence[str]) -> dict[str, list[Workload]]:
         if not any(matches(pattern, group, workload) for group in GROUPS for workload in GROUPS[group]):
             raise ValueError(f"no row or group matches {pattern!r}")
     selected = {
-        group: [
-            row for row in workloads if any(matches(pattern, group, row) for pattern in patterns or GROUPS)
-        ]
+        group: [row for row in workloads if any(matches(pattern, group, row) for pattern in patterns or GROUPS)]
         for group, workloads in GROUPS.items()
     }
     return {group: workloads for group, workloads in selected.items() if workloads}

@@ -62,9 +62,7 @@ def test_mxops_trains_word_vectors_as_numpy_does(tmp_path: Path) -> None:
     (workload,) = GROUPS["training"]
     vectors, contexts, centres, targets, batch_size, rate = workload.inputs(InputMaker("cache", "float32"))
     first = slice(5 * batch_size)
-    prepare_in_turn(
-        workload.name, [vectors, contexts, centres[first], targets[first], batch_size, rate], tmp_path
-    )
+    prepare_in_turn(workload.name, [vectors, contexts, centres[first], targets[first], batch_size, rate], tmp_path)
 
 
 def test_a_wrong_spelling_is_caught(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

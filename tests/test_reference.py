@@ -249,9 +249,7 @@ def test_layer_norm_gradient_includes_its_moments() -> None:
 
 
 NEGATE = Request("negative", {}, [f32([1])], head_grads=[f32([2])])
-HEAD = Request(
-    "LinearRegressionOutput", {}, [np.ones((1, 3)), np.zeros((1, 3))], head_grads=[np.ones((1, 3))]
-)
+HEAD = Request("LinearRegressionOutput", {}, [np.ones((1, 3)), np.zeros((1, 3))], head_grads=[np.ones((1, 3))])
 
 
 @pytest.mark.parametrize(
@@ -276,11 +274,7 @@ def test_recorder_excuses_only_listed_faults(asked: Request, answer: Answer, ver
     assert [name for name, entries in vars(recording).items() if entries] == [verdict]
 
 
-def test_recorder_writes_nothing_after_a_disagreement(
-    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    monkeypatch.setattr(
-        recorder, "ask_mxnet", lambda requests, version: [Answer(refusal="no")] * len(requests)
-    )
+def test_recorder_writes_nothing_after_a_disagreement(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(recorder, "ask_mxnet", lambda requests, version: [Answer(refusal="no")] * len(requests))
     assert record_cases.main(["broadcast", "--out", str(tmp_path / "cases.jsonl.gz")]) == 1
     assert not list(tmp_path.iterdir())

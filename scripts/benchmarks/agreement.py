@@ -32,8 +32,7 @@ def check_agreement(results: Sequence[np.ndarray], reference: Sequence[np.ndarra
     for position, (result, expected) in enumerate(zip(results, reference, strict=True)):
         if (result.shape, result.dtype) != (expected.shape, expected.dtype):
             raise WrongResultError(
-                f"result {position} is {result.dtype} {result.shape}, "
-                f"expected {expected.dtype} {expected.shape}"
+                f"result {position} is {result.dtype} {result.shape}, expected {expected.dtype} {expected.shape}"
             )
         if np.array_equal(result, expected):
             continue

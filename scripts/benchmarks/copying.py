@@ -17,9 +17,7 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads)
 
 
-def _copy_in_bands(
-    numpy: ModuleType, target: np.ndarray, source: np.ndarray
-) -> tuple[Function, Sequence[Any]]:
+def _copy_in_bands(numpy: ModuleType, target: np.ndarray, source: np.ndarray) -> tuple[Function, Sequence[Any]]:
     threads = int(os.environ["OMP_NUM_THREADS"])
     own, *others = zip(np.array_split(target, threads), np.array_split(source, threads), strict=True)
 

@@ -29,9 +29,7 @@ QUICK = Effort(medians=1, duration=0.02)
 
 
 class Runner:
-    def __init__(
-        self, libraries: Sequence[str], threads: int, scale: str, dtype: str, effort: Effort
-    ) -> None:
+    def __init__(self, libraries: Sequence[str], threads: int, scale: str, dtype: str, effort: Effort) -> None:
         self.libraries = libraries
         self.scale = scale
         self.dtype = dtype

@@ -24,9 +24,7 @@ def threads_phrase(run: Run) -> str:
 
 
 def software_line(run: Run) -> str:
-    return f"{run.machine}; " + ", ".join(
-        f"{title(name)} {version}" for name, version in run.versions.items()
-    )
+    return f"{run.machine}; " + ", ".join(f"{title(name)} {version}" for name, version in run.versions.items())
 
 
 def setting_line(run: Run) -> str:
@@ -39,11 +37,7 @@ def partial_note(run: Run) -> list[str]:
 
 
 def summary_lines(run: Run) -> list[str]:
-    lines = [
-        f"{title(name)} failed on {row.name}: {error}"
-        for row in run.rows
-        for name, error in row.errors.items()
-    ]
+    lines = [f"{title(name)} failed on {row.name}: {error}" for row in run.rows for name, error in row.errors.items()]
     if run.headline_rows:
         lines.append(
             f"Geometric mean over {len(run.headline_rows)} of the {len(GROUPS[HEADLINE_GROUP])} large rows: "
@@ -67,9 +61,7 @@ def _headings(run: Run) -> list[str]:
 
 
 def _cells(run: Run, row: Row) -> list[str]:
-    times = [
-        "failed" if name in row.errors else _milliseconds(row.seconds.get(name)) for name in run.versions
-    ]
+    times = ["failed" if name in row.errors else _milliseconds(row.seconds.get(name)) for name in run.versions]
     against = _figure(row.times_yardstick)
     if row.yardstick != COPY and row.times_yardstick is not None:
         against += f" of {row.yardstick}"
@@ -127,9 +119,7 @@ def markdown_of_ratios(runs: Sequence[Run]) -> str:
     names = dict.fromkeys(name for by_name in ratios for name in by_name)
     rows = [[name, *(_figure(by_name.get(name)) for by_name in ratios)] for name in names]
     rows.append(["**Geometric mean, large rows**", *(_figure(run.geometric_mean) for run in runs)])
-    rows.append(
-        ["**Lowest, large rows**", *(_figure(run.lowest_row and run.lowest_row.ratio) for run in runs)]
-    )
+    rows.append(["**Lowest, large rows**", *(_figure(run.lowest_row and run.lowest_row.ratio) for run in runs)])
     table = _markdown_table(["Workload", *_run_labels(runs)], rows, text_columns=1)
     software = dict.fromkeys(f"{software_line(run)}." for run in runs)
     notes = dict.fromkeys(note for run in runs for note in partial_note(run))

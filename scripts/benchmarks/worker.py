@@ -56,9 +56,7 @@ class Worker:
 
     def time_row(self, duration: float) -> float:
         with self.workload.surroundings():
-            times = [
-                call() if self.workload.self_timed else median_seconds(call, duration) for call in self.calls
-            ]
+            times = [call() if self.workload.self_timed else median_seconds(call, duration) for call in self.calls]
         best = min(times)
         self.calls = [call for call, time in zip(self.calls, times, strict=True) if time <= HOPELESS * best]
         return best

@@ -50,18 +50,14 @@ def clip_on_one_thread(mx: ModuleType, x: np.ndarray) -> np.ndarray:
 
 
 def import_seconds(name: str) -> Function:
-    return lambda module: float(
-        subprocess.check_output([sys.executable, "-c", IMPORT_PROGRAM.format(name=name)])
-    )
+    return lambda module: float(subprocess.check_output([sys.executable, "-c", IMPORT_PROGRAM.format(name=name)]))
 
 
 WORKLOADS = [
     Workload(
         "m @ m and clip in turn",
         lambda make: [make.floats((512, 512), -2, 2)],
-        spelled(
-            mxops=product_then_clip, numpy=product_then_clip, torch=product_then_clip, jax=product_then_clip
-        ),
+        spelled(mxops=product_then_clip, numpy=product_then_clip, torch=product_then_clip, jax=product_then_clip),
         tolerance=ACCUMULATED,
         bytes_read=None,
         yardstick=Yardstick("the two apart", [lambda mx, m: m @ m, *CLIP["mxops"]]),

@@ -54,9 +54,7 @@ def power(module: ModuleType, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a**b
 
 
-def power_gradients(
-    module: ModuleType, g: np.ndarray, a: np.ndarray, b: np.ndarray, y: np.ndarray
-) -> Gradients:
+def power_gradients(module: ModuleType, g: np.ndarray, a: np.ndarray, b: np.ndarray, y: np.ndarray) -> Gradients:
     # Wrong at a base of 0, where mxops is not; the peers get the short cut all the same.
     scaled = g * y
     return scaled * b / a, scaled * module.log(a)
@@ -66,9 +64,7 @@ def hypot(module: ModuleType, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return module.hypot(a, b)
 
 
-def hypot_gradients(
-    module: ModuleType, g: np.ndarray, a: np.ndarray, b: np.ndarray, y: np.ndarray
-) -> Gradients:
+def hypot_gradients(module: ModuleType, g: np.ndarray, a: np.ndarray, b: np.ndarray, y: np.ndarray) -> Gradients:
     scaled = g / y
     return scaled * a, scaled * b
 

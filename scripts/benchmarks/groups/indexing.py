@@ -82,9 +82,7 @@ WORKLOADS = [
             numpy=lambda np, g, ids, table: add_rows(np.zeros(table.shape, table.dtype), ids, g),
             torch=[
                 autograd(lambda torch, ids, table: torch.nn.functional.embedding(ids, table)),
-                lambda torch, g, ids, table: torch.zeros_like(table).index_add_(
-                    0, ids.ravel(), g.flatten(0, 1)
-                ),
+                lambda torch, g, ids, table: torch.zeros_like(table).index_add_(0, ids.ravel(), g.flatten(0, 1)),
             ],
             jax=lambda jnp, g, ids, table: jnp.zeros_like(table).at[ids].add(g),
         ),

@@ -61,9 +61,7 @@ def numpy_step(
     return float(np.log1p(odds_against).sum())
 
 
-def torch_step(
-    torch: ModuleType, vectors: Any, contexts: Any, centres: Any, targets: Any, rate: float
-) -> float:
+def torch_step(torch: ModuleType, vectors: Any, contexts: Any, centres: Any, targets: Any, rate: float) -> float:
     centre_rows, target_rows = torch.embedding(vectors, centres), torch.embedding(contexts, targets)
     signs = vectors.new_full((targets.shape[1],), -1)
     signs[0] = 1

@@ -38,9 +38,7 @@ def layer_norm(draw: Draw, op: str, dtype: str, rank: int) -> Request:
     # MXNet keeps eps in float32, which float64 data would notice.
     eps = draw.pick([2**-10, 0.125] + [1e-5, 1e-5, 1e-3] * (dtype != "float64" and shape[axis] > 1))
     defaults = {"axis": -1, "eps": 1e-5, "output_mean_var": False}
-    request = draw.request(
-        op, [x, gamma, beta], defaults, axis=axis, eps=eps, output_mean_var=draw.chance(0.3)
-    )
+    request = draw.request(op, [x, gamma, beta], defaults, axis=axis, eps=eps, output_mean_var=draw.chance(0.3))
     return dataclasses.replace(request, graded_outputs=1)
 
 

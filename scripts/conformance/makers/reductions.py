@@ -8,9 +8,7 @@ def _over_axes(draw: Draw, op: str, x: Array, gradient: bool) -> Request:
     listed = draw.rng.sample(range(x.ndim), draw.between(1, x.ndim))
     axis = draw.pick([tuple(draw.pick([a, a - x.ndim]) for a in listed)] * 10 + [None, None, ()])
     defaults = {"axis": None, "keepdims": False, "exclude": False}
-    return draw.request(
-        op, [x], defaults, gradient, axis=axis, keepdims=draw.chance(0.35), exclude=draw.chance(0.3)
-    )
+    return draw.request(op, [x], defaults, gradient, axis=axis, keepdims=draw.chance(0.35), exclude=draw.chance(0.3))
 
 
 def product(draw: Draw, op: str, dtype: str, rank: int) -> Request:

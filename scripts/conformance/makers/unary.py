@@ -11,11 +11,7 @@ def _arguments(draw: Draw, shape: Shape, dtype: str, positive: bool) -> tuple[Ar
     if "int" in dtype:
         whole_range = "8" in dtype or draw.chance(0.25)
         return draw.data(shape, dtype) if whole_range else draw.integers(shape, dtype, -4000, 4000), False
-    x = (
-        draw.reals(shape, dtype, 0.1, 9)
-        if positive
-        else draw.sprinkle(draw.reals(shape, dtype, -3, 3), [0], 0.15)
-    )
+    x = draw.reals(shape, dtype, 0.1, 9) if positive else draw.sprinkle(draw.reals(shape, dtype, -3, 3), [0], 0.15)
     if draw.chance(0.2):
         return draw.sprinkle(x, [0, -0.0, -1, NAN, INF, -INF, 1000, -1000], 0.6), False
     return x, True

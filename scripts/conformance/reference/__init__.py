@@ -64,9 +64,7 @@ def is_scalar(op: str, attrs: Mapping[str, object], inputs: Sequence[ArrayLike])
     return rule.pads_rank(parsed) and rule.evaluate(parsed, arrays)[0].ndim == 0
 
 
-def _prepare(
-    op: str, attrs: Mapping[str, object], inputs: Sequence[ArrayLike]
-) -> tuple[Rule, Attrs, list[Array]]:
+def _prepare(op: str, attrs: Mapping[str, object], inputs: Sequence[ArrayLike]) -> tuple[Rule, Attrs, list[Array]]:
     rule, arrays = RULES[op], [_native(x) for x in inputs]
     rule.check_inputs(arrays)
     return rule, Attrs(attrs, rule.parameters), arrays
