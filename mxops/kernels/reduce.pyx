@@ -32,7 +32,7 @@ cdef class Reduce:
     cdef int folded_result
     cdef double divisor
     cdef Py_ssize_t groups, steps, splits, parts
-    cdef Py_ssize_t staged_items, total_count, totals_size, scratch_size
+    cdef Py_ssize_t staged_items, total_count, values_size, totals_size, scratch_size
 
     def __init__(self, fold, term, result, total_dtype, layout, double divisor, double cost):
         cdef int i
@@ -48,7 +48,9 @@ cdef class Reduce:
         self.parts = count_parts(self.groups * self.splits, cost)
         self.staged_items = 0 if self.reads_in_place else tiling.block_items
         self.total_count = layout.total_count
-        self.totals_size = whole_lines(self.total_count * self.totals.width) + whole_lines(self.total_count * 8)
+        # Loops update whole vectors of totals, so values and exponents each get a line of slack.
+        self.values_size = whole_lines(self.total_count * self.totals.width) + 64
+        self.totals_size = self.values_size + whole_lines(self.total_count * 8) + 64
         self.scratch_size = self.totals_size + stage_size(&self.result, self.total_count)
         self.scratch_size += 2 * whole_lines(8 * self.staged_items)
         for i in range(self.formula.arity):
@@ -82,7 +84,7 @@ cdef class Reduce:
     cdef inline Totals totals_at(self, uint8_t* memory, Py_ssize_t index) noexcept nogil:
         cdef Totals totals = self.totals
         totals.values = memory + index * self.totals_size
-        totals.exponents = <int64_t*>(totals.values + whole_lines(self.total_count * totals.width))
+        totals.exponents = <int64_t*>(totals.values + self.values_size)
         return totals
 
     cdef inline Py_ssize_t measure_result(self, const Cursor* at, Py_ssize_t* extents) noexcept nogil:

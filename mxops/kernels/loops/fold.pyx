@@ -10,79 +10,68 @@ from libc.stdint cimport INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, int8_t, int
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport number, real
 from mxops.kernels.loops.factors cimport Factors, include_factors, no_factors, one_factor
-from mxops.kernels.loops.scalars cimport join_exponent, split_exponent
+from mxops.kernels.loops.real_fold cimport fold_real_columns, fold_real_row
+from mxops.kernels.loops.scalars cimport join_exponent
 
-ctypedef fused total:
-    float
-    double
-    int8_t
-    uint8_t
-    int32_t
-    int64_t
-
-# Fixed, not tied to the vector width, so that sums round alike on every instruction set.
 cdef enum:
     LANES = 32
-    PRODUCT_LANES = 16
 
 
-cdef inline total neutral(Fold fold, total* _like) noexcept nogil:
+cdef inline number neutral(Fold fold, number* _like) noexcept nogil:
     if fold == codes.SUM or fold == codes.PRODUCT:
         return fold == codes.PRODUCT
-    if total is float or total is double:
+    if number is float or number is double:
         return -INFINITY if fold == codes.LARGEST else INFINITY
-    elif total is int64_t:
+    elif number is int64_t:
         return INT64_MIN if fold == codes.LARGEST else INT64_MAX
-    elif total is int32_t:
+    elif number is int32_t:
         return INT32_MIN if fold == codes.LARGEST else INT32_MAX
-    elif total is int8_t:
+    elif number is int8_t:
         return -128 if fold == codes.LARGEST else 127
     else:
         return 0 if fold == codes.LARGEST else 255
 
 
-cdef inline total combine(Fold fold, total a, total b) noexcept nogil:
-    cdef total extreme
+cdef inline number combine(Fold fold, number a, number b) noexcept nogil:
     if fold == codes.SUM:
         return a + b
     if fold == codes.PRODUCT:
         return a * b
-    extreme = (b if b > a else a) if fold == codes.LARGEST else (b if b < a else a)
-    if total is float or total is double:
-        return b if b != b else extreme
-    else:
-        return extreme
+    cdef bint wins = b > a if fold == codes.LARGEST else b < a
+    if number is float or number is double:
+        wins |= b != b
+    return b if wins else a
 
 
 cdef inline void fold_columns(
-    Fold fold, total* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
+    Fold fold, number* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
 ) noexcept nogil:
     """Four rows at a time, so that totals are loaded and stored a quarter as often."""
     cdef Py_ssize_t _, j
-    cdef total upper, lower
+    cdef number upper, lower
     for _ in range(rows // 4):
         for j in range(columns):
-            upper = combine[total](fold, <total>x[j], <total>x[j + step])
-            lower = combine[total](fold, <total>x[j + 2 * step], <total>x[j + 3 * step])
-            totals[j] = combine[total](fold, totals[j], combine[total](fold, upper, lower))
+            upper = combine[number](fold, x[j], x[j + step])
+            lower = combine[number](fold, x[j + 2 * step], x[j + 3 * step])
+            totals[j] = combine[number](fold, totals[j], combine[number](fold, upper, lower))
         x += 4 * step
     for _ in range(rows % 4):
         for j in range(columns):
-            totals[j] = combine[total](fold, totals[j], <total>x[j])
+            totals[j] = combine[number](fold, totals[j], x[j])
         x += step
 
 
-cdef inline void fold_halves(Fold fold, total* lanes, Py_ssize_t half) noexcept nogil:
+cdef inline void fold_halves(Fold fold, number* lanes, Py_ssize_t half) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(half):
-        lanes[j] = combine[total](fold, lanes[j], lanes[j + half])
+        lanes[j] = combine[number](fold, lanes[j], lanes[j + half])
 
 
 cdef inline void fold_rows(
-    Fold fold, total* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
+    Fold fold, number* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
 ) noexcept nogil:
-    cdef total[LANES] lanes
-    cdef total result
+    cdef number[LANES] lanes
+    cdef number result
     cdef Py_ssize_t whole = columns - columns % LANES, row, j
     for row in range(rows):
         for j in range(LANES):
@@ -92,61 +81,24 @@ cdef inline void fold_rows(
         fold_halves(fold, &lanes[0], 8)
         fold_halves(fold, &lanes[0], 4)
         fold_halves(fold, &lanes[0], 2)
-        result = combine[total](fold, lanes[0], lanes[1])
+        result = combine[number](fold, lanes[0], lanes[1])
         for j in range(whole, columns):
-            result = combine[total](fold, result, <total>x[j])
-        totals[row] = combine[total](fold, totals[row], result)
+            result = combine[number](fold, result, x[j])
+        totals[row] = combine[number](fold, totals[row], result)
         x += step
 
 
-cdef inline double factor(real x, int64_t* exponent) noexcept nogil:
-    """A double of which six can be multiplied without leaving the range. Any float is one as it is."""
-    if real is float:
-        return x
+cdef inline void fold_reals(
+    bint multiplies, Totals totals, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns,
+    bint along_rows,
+) noexcept nogil:
+    cdef double* values = <double*>totals.values
+    cdef Py_ssize_t row
+    if along_rows:
+        for row in range(rows):
+            fold_real_row(multiplies, values + row, totals.exponents + row, x + row * step, columns)
     else:
-        return split_exponent(x, exponent)
-
-
-cdef inline void multiply_columns(
-    double* mantissas, int64_t* exponents, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
-) noexcept nogil:
-    cdef Py_ssize_t _, j
-    cdef int64_t exponent
-    cdef double upper, lower
-    for _ in range(rows // 4):
-        for j in range(columns):
-            exponent = exponents[j]
-            upper = factor[real](x[j], &exponent) * factor[real](x[j + step], &exponent)
-            lower = factor[real](x[j + 2 * step], &exponent) * factor[real](x[j + 3 * step], &exponent)
-            mantissas[j] = split_exponent(mantissas[j] * (upper * lower), &exponent)
-            exponents[j] = exponent
-        x += 4 * step
-    for _ in range(rows % 4):
-        for j in range(columns):
-            exponent = exponents[j]
-            mantissas[j] = split_exponent(mantissas[j] * factor[real](x[j], &exponent), &exponent)
-            exponents[j] = exponent
-        x += step
-
-
-cdef inline void multiply_rows(
-    double* mantissas, int64_t* exponents, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
-) noexcept nogil:
-    cdef double[PRODUCT_LANES] lanes
-    cdef int64_t[PRODUCT_LANES] lane_exponents
-    cdef Py_ssize_t tail = columns % PRODUCT_LANES, row, j
-    for row in range(rows):
-        for j in range(PRODUCT_LANES):
-            lanes[j], lane_exponents[j] = 1, 0
-        multiply_columns(lanes, lane_exponents, x + columns - tail, 1, 0, tail)
-        multiply_columns(lanes, lane_exponents, x, columns // PRODUCT_LANES, PRODUCT_LANES, PRODUCT_LANES)
-        fold_halves(codes.PRODUCT, &lanes[0], 8)
-        fold_halves(codes.PRODUCT, &lanes[0], 4)
-        fold_halves(codes.PRODUCT, &lanes[0], 2)
-        for j in range(PRODUCT_LANES):
-            exponents[row] += lane_exponents[j]
-        mantissas[row] = split_exponent(mantissas[row] * (lanes[0] * lanes[1]), &exponents[row])
-        x += step
+        fold_real_columns(multiplies, values, totals.exponents, x, rows, step, columns)
 
 
 cdef void count_factors(
@@ -167,7 +119,7 @@ cdef void count_factors(
 
 
 cdef inline void fold_either_way(
-    Fold fold, total* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns,
+    Fold fold, number* totals, const number* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns,
     bint along_rows,
 ) noexcept nogil:
     if along_rows:
@@ -182,7 +134,6 @@ cdef void fold_typed(
     # Each fold is spelled as a constant, which gives it a loop of its own once inlined.
     cdef Py_ssize_t step = stride // <Py_ssize_t>sizeof(number)
     cdef number* same = <number*>totals.values
-    cdef double* doubles = <double*>totals.values
     if totals.fold == codes.FACTORS:
         count_factors(<Factors*>totals.values, x, rows, step, columns, along_rows)
     elif totals.fold == codes.LARGEST:
@@ -191,11 +142,9 @@ cdef void fold_typed(
         fold_either_way(codes.SMALLEST, same, x, rows, step, columns, along_rows)
     elif number is float or number is double:
         if totals.fold == codes.SUM:
-            fold_either_way(codes.SUM, doubles, x, rows, step, columns, along_rows)
-        elif along_rows:
-            multiply_rows(doubles, totals.exponents, x, rows, step, columns)
+            fold_reals(False, totals, x, rows, step, columns, along_rows)
         else:
-            multiply_columns(doubles, totals.exponents, x, rows, step, columns)
+            fold_reals(True, totals, x, rows, step, columns, along_rows)
     elif totals.fold == codes.SUM:
         fold_either_way(codes.SUM, same, x, rows, step, columns, along_rows)
     else:
@@ -229,8 +178,8 @@ cdef inline bint keeps_exponents(Totals totals) noexcept nogil:
     return totals.fold == codes.PRODUCT and total_dtype(totals) == codes.FLOAT64
 
 
-cdef inline void fill_neutral(Fold fold, total* totals, Py_ssize_t count) noexcept nogil:
-    cdef total value = neutral(fold, totals)
+cdef inline void fill_neutral(Fold fold, number* totals, Py_ssize_t count) noexcept nogil:
+    cdef number value = neutral(fold, totals)
     cdef Py_ssize_t i
     for i in range(count):
         totals[i] = value

@@ -5,8 +5,8 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from mxops.kernels.codes cimport real
 from mxops.kernels.loops.scalars cimport (
-    binade, clamp, double_bits, double_from_bits, float_bits, float_from_bits, magnitude, multiply_add,
-    nearest_whole, power_of_two, reciprocal_binade, square_root, unit_in_last_place_is_one, with_sign_of,
+    binade, double_bits, double_from_bits, float_bits, float_from_bits, magnitude, multiply_add,
+    nearest_whole, power_of_two, reciprocal_binade, square_root, unit_in_last_place_is_one, with_sign_of, within,
 )
 
 # A number carried as the unevaluated sum of two doubles.
@@ -56,8 +56,7 @@ cdef inline real less_ln2_times(real x, real n) noexcept nogil:
 
 
 cdef inline real exp_of_sum(real x, real correction) noexcept nogil:
-    cdef real limit = 110 if real is float else 760
-    x = clamp[real](x, -limit, limit)
+    x = within[real](x, 110 if real is float else 760)
     cdef real n = nearest_whole[real](x * <real>M_LOG2E)
     cdef real fraction = 1 + small_expm1[real](less_ln2_times(x, n) + correction)
     # In two steps, which reach the subnormal numbers and infinity.
@@ -76,7 +75,7 @@ cdef inline real sigmoid(real x) noexcept nogil:
 
 cdef inline real hyperbolic_tangent(real x) noexcept nogil:
     """-t / (t + 2) with t = expm1(-2|x|), which loses nothing near zero."""
-    cdef real doubled = clamp[real](-2 * magnitude(x), -60, 0)
+    cdef real doubled = -2 * magnitude[real](within[real](x, 30))
     cdef real n = nearest_whole[real](doubled * <real>M_LOG2E)
     cdef real scale = power_of_two(n)
     cdef real t = multiply_add[real](scale, small_expm1(less_ln2_times(doubled, n)), scale - 1)
@@ -144,7 +143,7 @@ cdef inline double float_log_magnitude(float a) noexcept nogil:
 
 cdef inline double float_exp_product(double log, double b) noexcept nogil:
     """exp(log * b) to 27 bits. The caller deals with a zero times an infinity."""
-    cdef double t = clamp[double](log * b, -700, 700)
+    cdef double t = within[double](log * b, 700)
     cdef double n = nearest_whole[double](t * M_LOG2E)
     cdef double r = multiply_add[double](n, -M_LN2, t), r2 = r * r
     return power_of_two(n) * multiply_add[double](
@@ -204,10 +203,11 @@ cdef inline real power_sign(real a, real b, bint lowered) noexcept nogil:
 
 cdef inline real scaled_hypot(real* a, real* b, real* scale) noexcept nogil:
     """Divide a and b by `scale`, a power of two that keeps their squares in range, and give their length."""
-    scale[0] = binade[real](max(magnitude(a[0]), magnitude(b[0])))
+    cdef real left = magnitude(a[0]), right = magnitude(b[0])
+    cdef bint is_infinite = (left == <real>INFINITY) | (right == <real>INFINITY)
+    scale[0] = binade[real](left if left > right else right)
     a[0] *= reciprocal_binade(scale[0])
     b[0] *= reciprocal_binade(scale[0])
     cdef real length = square_root(multiply_add[real](a[0], a[0], b[0] * b[0]))
     # An infinite side decides the length even if the other is NaN.
-    length = <real>INFINITY if magnitude(a[0]) == <real>INFINITY else length
-    return <real>INFINITY if magnitude(b[0]) == <real>INFINITY else length
+    return <real>INFINITY if is_infinite else length

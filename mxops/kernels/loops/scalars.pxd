@@ -58,6 +58,12 @@ cdef inline real clamp(real x, real low, real high) noexcept nogil:
     return high if x > high else x
 
 
+cdef inline real within(real x, real limit) noexcept nogil:
+    """`clamp` to ±limit. Given two constant bounds, compilers copy all that follows for each and select after."""
+    cdef real size = magnitude(x)
+    return with_sign_of[real](limit if size > limit else size, x)
+
+
 cdef inline real unit_in_last_place_is_one(real _like) noexcept nogil:
     """2**23 or 2**52: adding it rounds a smaller number to a whole one, which then sits in the low bits."""
     if real is float:
@@ -81,13 +87,11 @@ cdef inline real power_of_two(real n) noexcept nogil:
 
 
 cdef inline real binade(real x) noexcept nogil:
-    """The power of two at or below |x|, kept within the range where its reciprocal is normal too."""
+    """A power of two near |x|. Taking only every fourth keeps it and its reciprocal normal, for any x at all."""
     if real is float:
-        return clamp[float](float_from_bits(float_bits(x) & 0x7F800000U), 2.0 ** -126, 2.0 ** 126)
+        return float_from_bits((float_bits(x) & 0x7E000000U) | 0x00800000U)
     else:
-        return clamp[double](
-            double_from_bits(double_bits(x) & 0x7FF0000000000000ULL), 2.0 ** -1022, 2.0 ** 1022
-        )
+        return double_from_bits((double_bits(x) & 0x7FC0000000000000ULL) | 0x0010000000000000ULL)
 
 
 cdef inline real reciprocal_binade(real power) noexcept nogil:
@@ -98,7 +102,7 @@ cdef inline real reciprocal_binade(real power) noexcept nogil:
 
 
 cdef inline double split_exponent(double x, int64_t* exponent) noexcept nogil:
-    """Move x's power of two into `exponent`, exactly. What is left lies in [2**-52, 4), or is 0, inf or NaN."""
+    """Move x's power of two into `exponent`, exactly. What is left lies in [2**-52, 8), or is 0, inf or NaN."""
     cdef double power = binade(x)
     exponent[0] += <int64_t>(double_bits(power) >> 52) - 1023
     return x * reciprocal_binade(power)
