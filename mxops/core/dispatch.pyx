@@ -14,7 +14,7 @@ from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from mxops.kernels.blocks.spans cimport span_of
+from mxops.kernels.blocks.spans cimport may_share_memory
 from mxops.kernels.runtime.memory cimport allocate
 
 import numpy as np
@@ -212,12 +212,10 @@ cdef class Plan:
         for output, target in enumerate(out):
             if target is None:
                 continue
-            start, size = span_of(target)
             for position, array in enumerate((*inputs, *out[:output])):
                 if array is None or (array is target and position < len(inputs) and (position, output) in self.inplace):
                     continue
-                other_start, other_size = span_of(array)
-                if start < other_start + other_size and other_start < start + size:
+                if may_share_memory(target, array):
                     return True
         return False
 

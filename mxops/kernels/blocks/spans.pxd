@@ -18,3 +18,12 @@ cdef inline (char*, Py_ssize_t) span_of(cnp.ndarray array) noexcept:
         start += min(reach, 0)
         size += max(reach, -reach)
     return start, size
+
+
+cdef inline bint may_share_memory(cnp.ndarray first, cnp.ndarray second) noexcept:
+    cdef char* start
+    cdef char* other_start
+    cdef Py_ssize_t size, other_size
+    start, size = span_of(first)
+    other_start, other_size = span_of(second)
+    return size > 0 and other_size > 0 and start < other_start + other_size and other_start < start + size

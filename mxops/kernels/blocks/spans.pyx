@@ -44,9 +44,7 @@ cdef uint8_t[::1] writable(cnp.ndarray array, Py_ssize_t needed):
 
 def spans_meet(cnp.ndarray first not None, cnp.ndarray second not None):
     """Whether two arrays may share memory, judged by their lowest and highest addresses."""
-    start, size = span_of(first)
-    other_start, other_size = span_of(second)
-    return size > 0 and other_size > 0 and start < other_start + other_size and other_start < start + size
+    return may_share_memory(first, second)
 
 
 def start_together(cnp.ndarray first not None, cnp.ndarray second not None):
