@@ -76,12 +76,14 @@ cdef class Gather:
         self, const uint8_t[::1] source, const uint8_t[::1] indices, uint8_t* target, Py_ssize_t item,
         Py_ssize_t end,
     ) noexcept nogil:
-        cdef Py_ssize_t slab = item // self.count, within = item % self.count, count
+        cdef Py_ssize_t slab = item // self.count, within = item % self.count, count, slabs
         while item < end:
             count = min(self.count - within, end - item)
+            slabs = (end - item) // count if self.shares_indices and count == self.count else 1
             gather_items(
                 target, &source[slab * self.slab_size + within * self.table.step],
                 <const int64_t*>&indices[8 * (within if self.shares_indices else item)], count, self.table,
+                slabs, self.slab_size,
             )
-            target += count * self.table.width
-            item, slab, within = item + count, slab + 1, 0
+            target += slabs * count * self.table.width
+            item, slab, within = item + slabs * count, slab + slabs, 0

@@ -103,14 +103,6 @@ cdef void convert_from(const origin* source, void* target, DType to, Py_ssize_t 
             narrow_floats(<uint16_t*>target + start, floats, count)
 
 
-cdef Py_ssize_t item_size(DType dtype) noexcept nogil:
-    if dtype in (codes.INT64, codes.UINT64, codes.FLOAT64):
-        return 8
-    if dtype in (codes.INT32, codes.UINT32, codes.FLOAT32):
-        return 4
-    return 2 if dtype in (codes.INT16, codes.UINT16, codes.FLOAT16) else 1
-
-
 cdef void convert(void* target, DType to, const void* source, DType of, Py_ssize_t n) noexcept nogil:
     cdef float[CHUNK] floats
     cdef Py_ssize_t chunk, start, count

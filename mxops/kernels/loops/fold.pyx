@@ -9,12 +9,14 @@ from libc.stdint cimport INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, int8_t, int
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport number, real
+from mxops.kernels.loops.convert cimport item_size
 from mxops.kernels.loops.factors cimport Factors, include_factors, no_factors, one_factor
 from mxops.kernels.loops.real_fold cimport fold_real_columns, fold_real_row
 from mxops.kernels.loops.scalars cimport join_exponent
 
 cdef enum:
     LANES = 32
+    NARROW = 16  # fewer columns than this are too few for vectors
 
 
 cdef inline number neutral(Fold fold, number* _like) noexcept nogil:
@@ -151,11 +153,38 @@ cdef void fold_typed(
         fold_either_way(codes.PRODUCT, same, x, rows, step, columns, along_rows)
 
 
+cdef void fold_narrow_columns(
+    Totals totals, const uint8_t* source, Py_ssize_t bundles, Py_ssize_t stride, Py_ssize_t columns
+) noexcept nogil:
+    """Adjacent short rows are read in bundles of NARROW, each as one long row."""
+    cdef Factors[NARROW * NARROW] values  # the widest kind of total
+    cdef int64_t[NARROW * NARROW] exponents
+    cdef Totals wide = totals
+    cdef int _
+    wide.values, wide.exponents = <uint8_t*>&values[0], &exponents[0]
+    start_totals(wide, NARROW * NARROW)
+    fold_any(wide, source, bundles, NARROW * stride, NARROW * columns, False)
+    for _ in range(NARROW):
+        merge_totals(totals, wide, columns)
+        wide.values += columns * wide.width
+        wide.exponents += columns
+
+
 cdef void fold_matrix(
     Totals totals, const uint8_t* source, Py_ssize_t rows, Py_ssize_t stride, Py_ssize_t columns,
     bint along_rows,
 ) noexcept nogil:
     """Rows are contiguous and `stride` bytes apart."""
+    if not along_rows and columns < NARROW and rows >= 8 * NARROW and stride == columns * item_size(totals.dtype):
+        fold_narrow_columns(totals, source, rows // NARROW, stride, columns)
+        source, rows = source + (rows - rows % NARROW) * stride, rows % NARROW
+    fold_any(totals, source, rows, stride, columns, along_rows)
+
+
+cdef void fold_any(
+    Totals totals, const uint8_t* source, Py_ssize_t rows, Py_ssize_t stride, Py_ssize_t columns,
+    bint along_rows,
+) noexcept nogil:
     if totals.dtype == codes.FLOAT32:
         fold_typed(totals, <const float*>source, rows, stride, columns, along_rows)
     elif totals.dtype == codes.FLOAT64:
@@ -216,7 +245,7 @@ cdef void merge_totals(Totals totals, Totals more, Py_ssize_t count) noexcept no
     if keeps_exponents(totals):
         fold_columns(codes.SUM, totals.exponents, more.exponents, 1, 0, count)
     totals.dtype = total_dtype(totals)
-    fold_matrix(totals, more.values, 1, 0, count, False)
+    fold_any(totals, more.values, 1, 0, count, False)
 
 
 cdef void finish_totals(Totals totals, Py_ssize_t count, double divisor) noexcept nogil:

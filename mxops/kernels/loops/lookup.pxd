@@ -8,7 +8,8 @@ cdef struct Table:
 
 
 cdef void gather_items(
-    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table
+    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table,
+    Py_ssize_t slabs, Py_ssize_t slab_size,
 ) noexcept nogil
 cdef void place_items(
     uint8_t* target, const uint8_t* values, Py_ssize_t value_step, const int64_t* indices, Py_ssize_t count,

@@ -27,39 +27,56 @@ cdef inline Py_ssize_t clamped(int64_t index, Py_ssize_t extent) noexcept nogil:
 
 cdef inline void gather_narrow(
     uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table,
-    Py_ssize_t width,
+    Py_ssize_t slabs, Py_ssize_t slab_size, Py_ssize_t width,
+) noexcept nogil:
+    cdef Py_ssize_t slab = 0, i, row
+    cdef const uint8_t* item
+    # Four slabs at a time share the work of reading and clamping an index.
+    while slab + 4 <= slabs:
+        for i in range(count):
+            item = source + slab * slab_size + clamped(indices[i], table.extent) * table.stride
+            for row in range(4):
+                copy_bytes(target + ((slab + row) * count + i) * width, item + row * slab_size, width)
+        slab += 4
+    while slab < slabs:
+        for i in range(count):
+            item = source + slab * slab_size + i * table.step + clamped(indices[i], table.extent) * table.stride
+            copy_bytes(target + (slab * count + i) * width, item, width)
+        slab += 1
+
+
+cdef void gather_wide(
+    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table
 ) noexcept nogil:
     cdef Py_ssize_t i
-    if table.step == 0 and table.stride == width:
-        for i in range(count):
-            copy_bytes(target + i * width, source + clamped(indices[i], table.extent) * width, width)
-    else:
-        for i in range(count):
-            copy_bytes(target + i * width, source + clamped(indices[i], table.extent) * table.stride, width)
-            source += table.step
+    for i in range(count):
+        if i + AHEAD < count:
+            prefetch_bytes(source + clamped(indices[i + AHEAD], table.extent) * table.stride, table.width)
+        copy_bytes(target + i * table.width, source + clamped(indices[i], table.extent) * table.stride, table.width)
 
 
 cdef void gather_items(
-    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table
+    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table,
+    Py_ssize_t slabs, Py_ssize_t slab_size,
 ) noexcept nogil:
-    """Indices are clamped here, so int64 indices in clip mode need no pass of their own."""
-    cdef Py_ssize_t i
+    """The same `count` indices in each slab; with a `table.step` there is one slab, and items are single numbers.
+
+    Indices are clamped here, so int64 indices in clip mode need no pass of their own.
+    """
+    cdef Py_ssize_t slab
     if table.width == 4:
-        gather_narrow(target, source, indices, count, table, 4)
+        gather_narrow(target, source, indices, count, table, slabs, slab_size, 4)
     elif table.width == 8:
-        gather_narrow(target, source, indices, count, table, 8)
+        gather_narrow(target, source, indices, count, table, slabs, slab_size, 8)
     elif table.width == 1:
-        gather_narrow(target, source, indices, count, table, 1)
+        gather_narrow(target, source, indices, count, table, slabs, slab_size, 1)
     elif table.width == 2:
-        gather_narrow(target, source, indices, count, table, 2)
-    elif table.width < 64 or table.step:
-        gather_narrow(target, source, indices, count, table, table.width)
+        gather_narrow(target, source, indices, count, table, slabs, slab_size, 2)
+    elif table.width < 64:
+        gather_narrow(target, source, indices, count, table, slabs, slab_size, table.width)
     else:
-        for i in range(count):
-            if i + AHEAD < count:
-                prefetch_bytes(source + clamped(indices[i + AHEAD], table.extent) * table.stride, table.width)
-            copy_bytes(target, source + clamped(indices[i], table.extent) * table.stride, table.width)
-            target += table.width
+        for slab in range(slabs):
+            gather_wide(target + slab * count * table.width, source + slab * slab_size, indices, count, table)
 
 
 cdef inline void place_narrow(

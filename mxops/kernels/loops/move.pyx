@@ -35,7 +35,7 @@ cdef inline Plane swapped(Plane p) noexcept nogil:
 cdef inline void copy_each(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
     """Any strides, one item at a time, with a very short axis moved to the outer loop."""
     cdef Py_ssize_t _, column
-    if p.columns < 8 and p.columns < p.rows:
+    if p.columns < 8 and p.columns < p.rows and width < LINE_BYTES:
         p = swapped(p)
     for _ in range(p.rows):
         for column in range(p.columns):
@@ -51,6 +51,25 @@ cdef inline void fill_row(item* target, item value, Py_ssize_t count) noexcept n
     else:
         for i in range(count):
             target[i] = value
+
+
+cdef inline void fill_short_rows(item* target, const uint8_t* source, Plane p) noexcept nogil:
+    """Adjacent rows, each of one value. They are filled by whole runs, whose excess the next row overwrites."""
+    cdef Py_ssize_t run = 32 // sizeof(item), spilling = max(0, p.rows - (run + p.columns - 1) // p.columns)
+    cdef Py_ssize_t row, done, i
+    cdef item value
+    for row in range(spilling):
+        value, done = (<const item*>(source + row * p.source_row))[0], 0
+        while True:
+            for i in range(run):
+                target[done + i] = value
+            done += run
+            if done >= p.columns:
+                break
+        target += p.columns
+    for row in range(spilling, p.rows):
+        fill_row(target, <item>(<const item*>(source + row * p.source_row))[0], p.columns)
+        target += p.columns
 
 
 cdef inline void copy_stepped_rows(item* target, const uint8_t* source, Plane p, int step) noexcept nogil:
@@ -84,7 +103,9 @@ cdef inline void transpose(uint8_t* target, const uint8_t* source, Plane p, int 
 
 cdef void copy_plane(item* target, const uint8_t* source, Plane p) noexcept nogil:
     cdef Py_ssize_t width = sizeof(item)
-    if p.target_column != width or p.columns < 4:
+    if p.source_column == 0 and p.target_column == width and p.target_row == p.columns * width < 512:
+        fill_short_rows(target, source, p)
+    elif p.target_column != width or p.columns < 4:
         copy_each(<uint8_t*>target, source, p, width)
     elif p.source_column == 0:
         copy_stepped_rows(target, source, p, 0)
@@ -98,6 +119,18 @@ cdef void copy_plane(item* target, const uint8_t* source, Plane p) noexcept nogi
         copy_stepped_rows(target, source, p, 3)
     else:
         copy_each(<uint8_t*>target, source, p, width)
+
+
+cdef void copy_wide_items(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
+    # The branches differ in what the compiler knows of the width, which takes its tests out of the loop.
+    if width == 16:
+        copy_each(target, source, p, 16)
+    elif 16 < width < 32:
+        copy_each(target, source, p, width)
+    elif 8 < width < 16:
+        copy_each(target, source, p, width)
+    else:
+        copy_each(target, source, p, width)
 
 
 cdef void copy_block(
@@ -127,15 +160,6 @@ cdef void copy_block(
             copy_wide_items(target, source, p, width)
         target += target_strides[0]
         source += source_strides[0]
-
-
-cdef void copy_wide_items(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t _, column
-    for _ in range(p.rows):
-        for column in range(p.columns):
-            copy_bytes(target + column * p.target_column, source + column * p.source_column, width)
-        target += p.target_row
-        source += p.source_row
 
 
 cdef inline void shuffle_row(

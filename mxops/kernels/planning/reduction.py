@@ -23,6 +23,7 @@ FACTORS_DTYPE = np.dtype((np.void, FACTORS_SIZE))
 
 _LONG_ROW = 64
 _MANY_COLUMNS = 16
+_MANY_ROWS = 128
 _MOST_TOTALS = 1024
 _BLOCK_ITEMS = 32 << 10
 _STAGED_BLOCK_ITEMS = 2 << 10
@@ -57,11 +58,11 @@ class Layout:
 
 def _arrange(kept: list[Axis], folded: list[Axis], innermost_is_kept: bool, is_plain: bool) -> tuple[str, bool]:
     """Name a block's axes, K for kept and F for folded, tile them, and say whether it is read in place."""
-    many_columns, long_rows = kept[-1].extent >= _MANY_COLUMNS, folded[-1].extent >= _LONG_ROW
+    many_columns = kept[-1].extent >= _MANY_COLUMNS
     if innermost_is_kept:
-        order = "KFK" if many_columns else "KKF" if long_rows else "FKK"
+        order = "KFK" if many_columns or folded[-1].extent >= _MANY_ROWS else "FKK"
     else:
-        order = "FKF" if long_rows else "FFK" if many_columns else "KFF"
+        order = "FKF" if folded[-1].extent >= _LONG_ROW else "FFK" if many_columns else "KFF"
     in_place = is_plain and order in ("KFK", "FKF")
     capacity = _BLOCK_ITEMS if in_place else _STAGED_BLOCK_ITEMS
 
