@@ -38,7 +38,9 @@ def _through_forward(
     for position in gradient.inputs:
         if position < len(inputs):
             inputs[position] = combine(inputs[position], next(kept), f"the gradient of {names[position]}")
-    inputs, outputs = infer(forward, params, inputs, [None] * count)
+    # The inputs speak first, so that a misfit is blamed on the gradient; but with none known, the gradient decides.
+    decided = any(value is not None for position, value in enumerate(inputs) if position not in forward.indices)
+    inputs, outputs = infer(forward, params, inputs, [None] * count if decided else operands[:count])
     outputs = [combine(head, output, "the gradient") for head, output in zip(operands, outputs, strict=False)]
     for position in gradient.outputs:
         outputs[position] = combine(next(kept), outputs[position], "the output")
