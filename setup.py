@@ -20,6 +20,8 @@ SHARED_MODULE = "mxops._cython_support"
 
 CHECKED = os.environ.get("MXOPS_BUILD_CHECKED") == "1"
 OPENMP = os.environ.get("MXOPS_BUILD_OPENMP", "auto")
+if OPENMP not in ("auto", "required", "off"):
+    raise SystemExit(f"MXOPS_BUILD_OPENMP must be auto, required or off, not {OPENMP!r}")
 
 AVX2 = ["-mavx2", "-mfma", "-mf16c"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mprefer-vector-width=512"]
@@ -34,6 +36,7 @@ DIRECTIVES = {
     "language_level": 3,
     "boundscheck": CHECKED,
     "initializedcheck": CHECKED,
+    "show_performance_hints": not CHECKED,
     "wraparound": False,
     "cdivision": True,
     "cpow": True,
@@ -45,6 +48,8 @@ def instruction_sets() -> dict[str, list[str]]:
     is_x86 = platform.machine() in ("x86_64", "AMD64") and "universal" not in sysconfig.get_platform()
     levels = X86_LEVELS if is_x86 else {"baseline": []}
     wanted = os.environ.get("MXOPS_BUILD_LEVELS", ",".join(levels)).split(",")
+    if not set(wanted) <= set(X86_LEVELS):
+        raise SystemExit(f"MXOPS_BUILD_LEVELS must list some of {','.join(X86_LEVELS)}, not {','.join(wanted)!r}")
     return {level: flags for level, flags in levels.items() if level in wanted or level == "baseline"}
 
 
@@ -83,7 +88,7 @@ class BuildExtensions(build_ext):
             extension.depends += [str(header) for header in HEADERS.iterdir()]
             extension.define_macros += [("NPY_NO_DEPRECATED_API", "NPY_1_22_API_VERSION")]
             extension.define_macros += [("NPY_TARGET_VERSION", "NPY_1_22_API_VERSION")]
-            extension.extra_compile_args += ["-O1", "-g"] if CHECKED else ["-g0"]
+            extension.extra_compile_args += ["-O1", "-g1"] if CHECKED else ["-g0"]
             if not extension.name.startswith(module_name(LOOPS)):
                 extension.extra_compile_args += openmp
                 extension.extra_link_args += openmp
@@ -121,10 +126,10 @@ class BuildExtensions(build_ext):
     def can_link_openmp(self) -> bool:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "probe.c")
-            source.write_text("#include <omp.h>\nint main(void) { return !omp_get_max_threads(); }\n")
+            source.write_text("#include <omp.h>\nint probe(void) { return omp_get_max_threads(); }\n")
             try:
                 objects = self.compiler.compile([str(source)], folder, extra_postargs=["-fopenmp"])
-                self.compiler.link_executable(objects, "probe", folder, extra_postargs=["-fopenmp"])
+                self.compiler.link_shared_object(objects, "probe.so", folder, extra_postargs=["-fopenmp"])
             except (CompileError, LinkError):
                 return False
         return True
