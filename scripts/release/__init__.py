@@ -1,0 +1,1 @@
+"""The steps of scripts/check_release.py, and the builds and environments that they share."""
