@@ -64,6 +64,8 @@ class Operator:
     # plan(params, *input views, *output views or None) gives the step that takes those arrays.
     plan: Callable[..., Step]
     gradient: Gradient | None = None
+    # (params, seed) gives the params to run with in training, forward and backward alike.
+    in_training: Callable[[Any, int], Params] | None = None
     inplace: tuple[tuple[int, int], ...] = ()
     # What the plan can be given besides dense views to overwrite; for the rest a call goes through a copy.
     takes_strides: bool = False
