@@ -10,10 +10,11 @@ import numpy as np
 from mxops.core.dispatch import Cache, signature
 from mxops.core.dtypes import ARITHMETIC, merge_dtypes
 from mxops.core.errors import naming
-from mxops.core.execution import Likeness, execute
+from mxops.core.execution import execute
 from mxops.core.inference import infer_dtypes, infer_shapes, output_names, require_list
 from mxops.core.operands import read_inputs, read_operand
 from mxops.core.params import Attrs, Params
+from mxops.core.planner import Likeness
 from mxops.core.shapes import merge
 from mxops.core.types import Outputs, Requests
 from mxops.kernels.planning import Array

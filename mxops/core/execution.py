@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,15 +14,15 @@ from mxops.core.errors import naming
 from mxops.core.inference import require_list
 from mxops.core.operands import read_inputs, read_outputs, ready_inputs
 from mxops.core.params import Attrs, Params
-from mxops.core.planner import Target, build_plan
+from mxops.core.planner import Likeness, build_plan, read_targets
+from mxops.core.sparse_calls import run_sparse
+from mxops.core.storage import is_sparse
 from mxops.core.table import get_op
 from mxops.core.types import Outputs, Requests
-from mxops.kernels.planning import Array, DType, Shape
+from mxops.kernels.planning import Array
 
 if TYPE_CHECKING:
     from mxops.core.operator import Operator
-
-Likeness: TypeAlias = "Sequence[tuple[Shape, DType]] | None"
 
 
 def _hand_over(op: Operator, attrs: Attrs, inputs: Any, out: Any, req: Any, name: Any) -> list[Any] | None:
@@ -44,14 +44,7 @@ def _find_plan(
     key = signature(op, (params, requests, None, like), arrays, outs)
     plan: Plan | None = _dispatcher.plans.get(key)
     if plan is None:
-        targets = []
-        for position, (array, request) in enumerate(zip(outs, requests, strict=True)):
-            known = like[position] if like else (None, None)
-            if array is not None and like and known != (array.shape, array.dtype):
-                kind = ValueError if known[0] != array.shape else TypeError
-                raise kind(f"out is {array.dtype} of shape {array.shape}, but {known[1]} of shape {known[0]} is needed")
-            targets.append(Target(request, array, *(known if array is None else (array.shape, array.dtype))))
-        plan = build_plan(op, params, arrays, targets)
+        plan = build_plan(op, params, arrays, read_targets(outs, requests, like))
         _dispatcher.plans.put(key, plan)
     return plan
 
@@ -68,6 +61,9 @@ def _run_checked(
         params = op.params.parse(attrs)
         arrays = read_inputs(op, params, inputs)
         outs, requests = read_outputs(op, params, out, req)
+    if any(map(is_sparse, arrays)):
+        return run_sparse(op, params, arrays, outs, requests, like, execute)
+    with naming(op.name):
         # Kernels write native, aligned items; any other `out` is filled from a copy of itself.
         targets = [
             None if array is None else np.asarray(array) if is_native(array) else packed_copy(array) for array in outs

@@ -12,7 +12,7 @@ from mxops.core.arrays import is_native, is_untyped, packed, packed_copy, read_a
 from mxops.core.constants import as_operand
 from mxops.core.inference import output_names, require_list
 from mxops.core.params import Params
-from mxops.core.storage import refuse_sparse
+from mxops.core.storage import is_sparse
 from mxops.kernels.blocks.spans import spans_meet, start_together
 from mxops.kernels.planning import Array, DType
 
@@ -20,15 +20,16 @@ if TYPE_CHECKING:
     from mxops.core.operator import Operator
 
 
-def read_operand(value: Any, name: str, dtype: DType | None = None) -> Array:
-    """An array keeps its dtype. A scalar or list takes `dtype`, if there is one."""
-    refuse_sparse(value, name)
+def read_operand(value: Any, name: str, dtype: DType | None = None) -> Any:
+    """An array keeps its dtype, and a sparse value is left as it is. A scalar or list takes `dtype`, if given."""
+    if is_sparse(value):
+        return value
     array = read_array(value, name)
     return as_operand(value, dtype, name) if dtype is not None and is_untyped(value) else array
 
 
-def read_inputs(op: Operator, params: Params, values: Sequence[Any]) -> list[Array]:
-    """The inputs as arrays, in whatever layout they came."""
+def read_inputs(op: Operator, params: Params, values: Sequence[Any]) -> list[Any]:
+    """The inputs as arrays or sparse values, in whatever layout they came."""
     names = op.inputs_for(params)
     require_list(values, names, "inputs")
     arrays = list(map(read_operand, values, names))

@@ -5,18 +5,25 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from mxops.core.csr import to_scipy
 from mxops.core.dispatch import Plan
 from mxops.core.dtypes import ARITHMETIC
 from mxops.core.inference import infer_dtypes, infer_shapes
 from mxops.core.params import Params
 from mxops.core.shapes import PartialShape, is_known
+from mxops.core.storage import Storages
 from mxops.kernels.planning import Array, DType, Shape, Step, View, do_nothing, plan_copy
 from mxops.kernels.runtime.memory import empty
 
 if TYPE_CHECKING:
     from mxops.core.operator import Operator
+
+# The shape and dtype of each output, for a call whose inputs do not decide them.
+Likeness: TypeAlias = "Sequence[tuple[Shape, DType]] | None"
 
 
 class Target(NamedTuple):
@@ -28,9 +35,21 @@ class Target(NamedTuple):
     dtype: DType | None
 
 
-def require_addressable(shape: Shape, dtype: DType) -> None:
+def read_targets(outs: Sequence[Array | None], requests: Sequence[str], like: Likeness) -> list[Target]:
+    targets = []
+    for position, (array, request) in enumerate(zip(outs, requests, strict=True)):
+        needed = like[position] if like else (None, None)
+        known = needed if array is None else (array.shape, np.dtype(array.dtype.type))
+        if like and array is not None and known != needed:
+            kind = ValueError if known[0] != needed[0] else TypeError
+            raise kind(f"out is {known[1]} of shape {known[0]}, but {needed[1]} of shape {needed[0]} is needed")
+        targets.append(Target(request, array, *known))
+    return targets
+
+
+def require_addressable(shape: Shape, dtype: DType, whose: str = "the output's") -> None:
     if math.prod(filter(None, shape)) * dtype.itemsize > sys.maxsize:
-        raise ValueError(f"the output's size, {math.prod(shape)} items in the shape {shape}, is too large")
+        raise ValueError(f"{whose} size, {math.prod(shape)} items in the shape {shape}, is too large")
 
 
 def _through_copies(step: Step, views: Sequence[View | None]) -> Step:
@@ -68,7 +87,7 @@ def plan_step(op: Operator, params: Params, inputs: Sequence[View], outputs: Seq
     return _through_copies(op.plan(params, *inputs, *direct), [None] * len(inputs) + staged)
 
 
-def _output_views(op: Operator, params: Params, inputs: Sequence[View], targets: Sequence[Target]) -> list[View | None]:
+def output_views(op: Operator, params: Params, inputs: Sequence[View], targets: Sequence[Target]) -> list[View | None]:
     _, dtypes = infer_dtypes(op, params, [view.dtype for view in inputs], [target.dtype for target in targets])
     _, shapes = infer_shapes(op, params, [view.shape for view in inputs], [target.shape for target in targets])
     views: list[View | None] = []
@@ -86,10 +105,12 @@ def _output_views(op: Operator, params: Params, inputs: Sequence[View], targets:
 
 def build_plan(op: Operator, params: Params, arrays: Sequence[Array], targets: Sequence[Target]) -> Plan:
     inputs = [View.of(array) for array in arrays]
-    outputs = _output_views(op, params, inputs, targets)
+    outputs = output_views(op, params, inputs, targets)
     new = [view if target.array is None else None for view, target in zip(outputs, targets, strict=True)]
-    if any(new) and op.sparse and op.sparse.storages(params, ["default"] * len(inputs)):
-        return Plan(op, op.sparse.plan(params, *inputs, *outputs), None)
+    dense: Storages = tuple("default" for _ in inputs)
+    if any(new) and op.sparse and (storages := op.sparse.storages(params, dense, [view.shape for view in inputs])):
+        step = op.sparse.plan(params, dense, *inputs, *outputs)
+        return Plan(op, (lambda *arrays: list(map(to_scipy, step(*arrays)))) if "csr" in storages else step, None)
     for view in filter(None, new):
         require_addressable(view.shape, view.dtype)
     if op.returns_view and new[0]:

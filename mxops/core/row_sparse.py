@@ -12,12 +12,16 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from mxops.core import attributes
 from mxops.core.arrays import is_native, packed, packed_copy, read_array, require_writable
 from mxops.core.constants import as_operand
+from mxops.core.dispatch import Cache, signature
 from mxops.core.dtypes import ARITHMETIC, merge_dtypes
 from mxops.core.errors import naming
 from mxops.core.shapes import merge, read_shape
 from mxops.kernels.add_rows import AddRows
 from mxops.kernels.blocks.spans import spans_meet
 from mxops.kernels.planning import Array, View, working_dtype
+
+# The kernel for each layout of table that has passed the checks of `add_to`.
+_updates = Cache()
 
 
 def _read_row_numbers(indices: ArrayLike, extent: int) -> Array:
@@ -63,8 +67,15 @@ class RowSparse:
         return rows
 
     def _keep(self, data: Array, indices: Array, shape: tuple[int, ...]) -> None:
-        indices.flags.writeable = False  # kernels rely on the checks made above
+        indices.setflags(write=False)  # kernels rely on the checks made above
         self._data, self._indices, self._shape = data, indices, shape
+
+    def _checked(self, name: str) -> RowSparse:
+        """Itself, once it is certain that nobody has reshaped `data` or unlocked and changed `indices`."""
+        if self._indices.flags.writeable or self._data.shape != (len(self._indices), *self._shape[1:]):
+            with naming(name):
+                return RowSparse(self._data, self._indices, self._shape)
+        return self
 
     @property
     def data(self) -> NDArray[Any]:
@@ -111,23 +122,38 @@ class RowSparse:
         >>> table[2]
         array([0.5, 0. ])
         """
-        with naming("RowSparse.add_to"):
-            require_writable(table, "table")
-            merge(table.shape, self.shape, "table")
-            merge_dtypes(np.dtype(table.dtype.type), self.dtype, "table")
-            ARITHMETIC.require(self.dtype, "table")
-            factor = as_operand(attributes.named("scale", attributes.real, scale), working_dtype(self.dtype), "scale")
-        data = packed_copy(self.data) if spans_meet(self.data, table) else self.data
-        if is_native(table) and (table.ndim == 2 or table.flags.c_contiguous):
-            _add_rows(data, self.indices, factor, table)
+        data = self._data
+        key = signature(None, (self._shape, data.dtype), (table,), None)  # type: ignore[arg-type]
+        add_rows = _updates.get(key)
+        is_float = type(scale) is float or (type(scale) is int and abs(scale) < 2**53)
+        if add_rows is not None and is_float and data.dtype.kind == "f":
+            factor: Array | float = float(scale)
         else:
-            rows = packed(table[self.indices])
-            _add_rows(data, np.arange(len(rows), dtype=np.int64), factor, rows)
-            table[self.indices] = rows
+            with naming("RowSparse.add_to"):
+                factor = self._read_update(table, scale)
+        if spans_meet(data, table):
+            data = packed_copy(data)
+        if add_rows is None:
+            if not (is_native(table) and (table.ndim == 2 or table.flags.c_contiguous)):
+                rows = packed(np.asarray(table)[self._indices])
+                _plan_update(rows)(data, np.arange(len(rows), dtype=np.int64), factor, rows)
+                table[self._indices] = rows
+                return
+            add_rows = _plan_update(table)
+            _updates.put(key, add_rows)
+        add_rows(data, self._indices, factor, table)
+
+    def _read_update(self, table: Array, scale: float) -> Array:
+        """Check `table`, and give `scale` the dtype that the update is computed in."""
+        require_writable(table, "table")
+        merge(table.shape, self.shape, "table")
+        merge_dtypes(np.dtype(table.dtype.type), self.dtype, "table")
+        ARITHMETIC.require(self.dtype, "table")
+        return as_operand(attributes.named("scale", attributes.real, scale), working_dtype(self.dtype), "scale")
 
 
-def _add_rows(rows: Array, positions: Array, factor: Array, table: Array) -> None:
+def _plan_update(table: Array) -> AddRows:
     view = View.of(table)
     if view.ndim != 2:
         view = view.reshaped((view.shape[0], math.prod(view.shape[1:])))
-    AddRows(view, factor.dtype)(rows, positions, factor, table)
+    return AddRows(view, working_dtype(table.dtype))

@@ -1,28 +1,68 @@
 """Sparse storage: telling it from dense, and an operator's rule for it."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import numpy as np
 
 from mxops.core.row_sparse import RowSparse
+from mxops.kernels.planning import Shape
+
+if TYPE_CHECKING:
+    from mxops.core.operator import Operator
+    from mxops.core.params import Params
 
 Storage: TypeAlias = Literal["default", "row_sparse", "csr"]
+Storages: TypeAlias = tuple[Storage, ...]
+
+# Takes the inputs as packed arrays, `RowSparse` or checked `Csr`, and gives a list of new values of those kinds.
+SparseStep: TypeAlias = Callable[..., list[Any]]
+
+
+class DenseFallbackWarning(UserWarning):
+    """An operator has no kernel for its inputs' storage, so it made them dense.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", mxops.DenseFallbackWarning)
+    ...     mxops.exp(mxops.RowSparse([0.0], [1], (2,)))
+    array([1., 1.])
+    """
 
 
 @dataclass(frozen=True)
 class SparseRule:
-    """`storages(params, input storages)` gives the outputs' storages, or None where the dense plan serves.
+    """`storages(params, input storages, input shapes)` gives the outputs' storages, or None if only the dense
+    plan serves.
 
-    `plan(params, *input views, *output views or None)` gives a callable from the inputs to the list of outputs.
+    `plan(params, input storages, *input views, *output views or None)` gives the step. The views are those that
+    dense operands would have.
     """
 
-    storages: Callable[[Any, Sequence[Storage]], Sequence[Storage] | None]
-    plan: Callable[..., Callable[..., list[Any]]]
+    storages: Callable[[Any, Storages, Sequence[Shape]], Storages | None]
+    plan: Callable[..., SparseStep]
 
 
-def refuse_sparse(value: object, name: str) -> None:
+def is_sparse(value: object) -> bool:
+    if type(value) is np.ndarray:
+        return False
+    # Nobody can hold one of SciPy's arrays before SciPy is imported.
     scipy_sparse = sys.modules.get("scipy.sparse")
-    if isinstance(value, RowSparse) or (scipy_sparse and scipy_sparse.issparse(value)):
-        storage = getattr(value, "format", "row_sparse")
-        raise TypeError(f"{name} has {storage} storage, which is not supported as an input; call .toarray()")
+    return isinstance(value, RowSparse) or (scipy_sparse is not None and scipy_sparse.issparse(value))
+
+
+def storage_of(value: object) -> Storage:
+    """SciPy's other formats count as CSR here, and are refused when they are read."""
+    return "row_sparse" if isinstance(value, RowSparse) else "csr" if is_sparse(value) else "default"
+
+
+def output_storages(
+    op: Operator, params: Params, storages: Sequence[Storage], shapes: Sequence[Shape]
+) -> list[Storage]:
+    """The storages of the results of a call without `out`."""
+    found = op.sparse and op.sparse.storages(params, tuple(storages), shapes)
+    return list(found) if found else ["default"] * op.outputs_for(params)

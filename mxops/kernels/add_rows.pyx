@@ -8,6 +8,7 @@ from mxops.kernels cimport codes
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver, fetch, lay_stage, open_port, stage_size
 from mxops.kernels.loops.pointwise cimport Runs, apply
+from mxops.kernels.loops.sparse cimport add_multiple
 from mxops.kernels.loops.vectors cimport prefetch_bytes
 from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
 
@@ -20,10 +21,12 @@ cdef class AddRows:
     """Called with (rows, positions, scale, table). Positions are distinct; one out of range is passed over.
 
     `table` is a matrix with any strides, `rows` is contiguous, and `scale` is an array of the working dtype.
+    For a table of floats it may be a Python float, which spares a training loop that array.
     """
 
     cdef Port source, table
     cdef Py_ssize_t extent, columns, origin, row_stride
+    cdef bint is_direct
 
     def __init__(self, table, working):
         self.extent, self.columns = table.shape
@@ -31,16 +34,23 @@ cdef class AddRows:
         self.table = open_port(table, working, (0, 0, table.strides[1]))
         self.source = open_port(table, working, (0, 0, table.dtype.itemsize))
         self.table.adds, self.source.adds = True, False
+        self.is_direct = table.dtype.char in "fd" and table.strides[1] == table.dtype.itemsize
 
-    def __call__(self, row_array, const int64_t[::1] positions not None, scale_array, table_array):
+    def __call__(self, row_array, const int64_t[::1] positions not None, factor, table_array):
         cdef Py_ssize_t size = positions.shape[0] * self.columns * self.source.stored_size, part
         if size == 0:
             return
         cdef const uint8_t[::1] rows = readable(row_array, size)
-        cdef const uint8_t[::1] scale_bytes = readable(scale_array, self.table.working_size)
         cdef uint8_t[::1] table = writable(table_array, self.table.needed)
         cdef double[2] scale = [0, 0]
-        memcpy(scale, &scale_bytes[0], self.table.working_size)
+        cdef const uint8_t[::1] scale_bytes
+        if type(factor) is not float:
+            scale_bytes = readable(factor, self.table.working_size)
+            memcpy(scale, &scale_bytes[0], self.table.working_size)
+        elif self.table.working == codes.FLOAT32:
+            (<float*>scale)[0] = <float><double>factor
+        else:
+            scale[0] = factor
         cdef Py_ssize_t parts = count_parts(positions.shape[0], 4.0 * size)
         cdef Team team = form_team(parts, stage_size(&self.source, COLUMNS) + stage_size(&self.table, COLUMNS))
         cdef int threads = team.size
@@ -58,6 +68,7 @@ cdef class AddRows:
         cdef Py_ssize_t end = part_start(part + 1, parts, positions.shape[0]), size = self.source.stored_size
         cdef Py_ssize_t i, position, column
         cdef Py_ssize_t[3] extents = [1, 1, 1]
+        cdef uint8_t* target
         cdef Stage source_stage, table_stage
         cdef Runs runs
         lay_stage(&table_stage, &self.table, COLUMNS, lay_stage(&source_stage, &self.source, COLUMNS, scratch))
@@ -66,13 +77,15 @@ cdef class AddRows:
             if i + AHEAD < end:
                 prefetch_bytes(&table[self.origin] + positions[i + AHEAD] * self.row_stride, self.columns * size)
             position, column = positions[i], 0
-            while column < self.columns and 0 <= position < self.extent:
+            if not 0 <= position < self.extent:
+                continue
+            target = &table[self.origin + position * self.row_stride]
+            if self.is_direct:
+                add_multiple(target, &rows[i * self.columns * size], scale, self.table.working, self.columns)
+                continue
+            while column < self.columns:
                 runs.length = extents[2] = min(self.columns - column, <Py_ssize_t>COLUMNS)
                 runs.inputs[0] = fetch(&self.source, &source_stage, &rows[(i * self.columns + column) * size], extents)
                 apply(codes.SCALE, self.table.working, &runs)
-                deliver(
-                    &self.table, &table_stage,
-                    &table[self.origin + position * self.row_stride + column * self.table.strides[2]], extents,
-                    table_stage.values,
-                )
+                deliver(&self.table, &table_stage, target + column * self.table.strides[2], extents, table_stage.values)
                 column += COLUMNS

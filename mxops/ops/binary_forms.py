@@ -30,6 +30,7 @@ from mxops.kernels.planning import (
     plan_reduction,
     taking,
 )
+from mxops.sparse.elementwise import binary_rule
 
 # The operands of a gradient.
 HEAD, LHS, RHS = 0, 1, 2
@@ -118,6 +119,7 @@ def _array_form(binary: Binary, backward: str, backward_traits: dict[str, Any], 
     op = Operator(
         inputs=("lhs", "rhs"),
         dtypes=SharedDType(binary.dtypes),
+        sparse=binary_rule(binary.function, binary.guard),
         plan=binary.plan,
         gradient=Gradient(backward, inputs=(0, 1) if needs_inputs else ()),
         inplace=((0, 0), (1, 0)),

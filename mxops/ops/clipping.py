@@ -1,6 +1,7 @@
 """Limiting values to an interval."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +14,11 @@ from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
 from mxops.core.shapes import same_shape
+from mxops.core.storage import SparseRule, SparseStep, Storages
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import Array, DType, Function, Step, View, plan_elementwise
+from mxops.kernels.planning import Array, DType, Function, Shape, Step, View, plan_elementwise
+from mxops.sparse.elementwise import plan_on_values
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,15 @@ def _plan_clip_gradient(params: ClipParams, head: View, data: View, gradient: Vi
     return plan_elementwise(Function.CLIP_GRADIENT, [head, data], [gradient], params.bounds(data.dtype))
 
 
+def _clip_storages(params: ClipParams, storages: Storages, _shapes: Sequence[Shape]) -> Storages | None:
+    low, high = params.interval()
+    return storages if storages != ("default",) and low <= 0 <= high else None
+
+
+def _plan_sparse_clip(params: ClipParams, _storages: Storages, data: View, _out: View) -> SparseStep:
+    return plan_on_values(Function.CLIP, params.bounds(data.dtype))
+
+
 CLIP = register(
     Operator(
         name="clip",
@@ -57,6 +69,7 @@ CLIP = register(
         params=ClipParams,
         shapes=same_shape,
         dtypes=SharedDType(ARITHMETIC),
+        sparse=SparseRule(_clip_storages, _plan_sparse_clip),
         plan=_plan_clip,
         gradient=Gradient("_backward_clip", inputs=(0,)),
         inplace=((0, 0),),

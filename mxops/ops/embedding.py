@@ -1,6 +1,6 @@
 """Looking up rows of a table of vectors, with a dense or a row-sparse gradient."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +17,14 @@ from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
 from mxops.core.row_sparse import RowSparse
 from mxops.core.shapes import Shapes
-from mxops.core.storage import SparseRule
+from mxops.core.storage import SparseRule, SparseStep, Storages
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
 from mxops.kernels.planning import (
     Array,
     Bounds,
     DType,
+    Shape,
     Step,
     View,
     plan_gather,
@@ -31,6 +32,7 @@ from mxops.kernels.planning import (
     plan_scatter_add,
     taking,
 )
+from mxops.sparse.lookup import plan_stored_rows
 
 _INDICES = "data (the indices)"
 
@@ -53,6 +55,14 @@ def _plan(_params: Params, data: View, weight: View, out: View) -> Step:
     return taking(plan_gather(weight.around(0), data, out, _INDICES, Bounds.CLAMP), 1, 0, 2)
 
 
+def _storages(_params: Params, storages: Storages, _shapes: Sequence[Shape]) -> Storages | None:
+    return ("default",) if storages == ("default", "row_sparse") else None
+
+
+def _plan_sparse(_params: Params, _storages: Storages, data: View, weight: View, out: View) -> SparseStep:
+    return plan_stored_rows(data, weight, out, _INDICES)
+
+
 def _weight_gradient(by_data: View | None, by_weight: View) -> View:
     if by_data:
         raise ValueError("data holds indices, which have no gradient")
@@ -64,9 +74,13 @@ def _plan_gradient(_params: Params, _head: View, data: View, by_data: View | Non
     return taking(plan_scatter_add(data, table, _INDICES, Bounds.CLAMP), 0, 1, 3)
 
 
+def _gradient_storages(params: EmbeddingParams, storages: Storages, _shapes: Sequence[Shape]) -> Storages | None:
+    return ("default", "row_sparse") if params.sparse_grad and storages == ("default", "default") else None
+
+
 def _plan_sparse_gradient(
-    _params: Params, _head: View, data: View, by_data: View | None, by_weight: View
-) -> Callable[..., list[Any]]:
+    _params: Params, _storages: Storages, _head: View, data: View, by_data: View | None, by_weight: View
+) -> SparseStep:
     sum_rows = plan_row_sums(data, _weight_gradient(by_data, by_weight), _INDICES)
 
     def run(head: Array, indices: Array) -> list[Any]:
@@ -84,19 +98,13 @@ EMBEDDING = register(
         indices={0: INDICES},
         shapes=_shapes,
         dtypes=SharedDType(MOVABLE, default=lambda params: params.dtype),
+        sparse=SparseRule(_storages, _plan_sparse),
         plan=_plan,
         gradient=Gradient("_backward_Embedding", inputs=(0,)),
         needs_scratch=True,
     )
 )
-register_backward(
-    EMBEDDING,
-    _plan_gradient,
-    sparse=SparseRule(
-        lambda params, _storages: ("default", "row_sparse") if params.sparse_grad else None,
-        _plan_sparse_gradient,
-    ),
-)
+register_backward(EMBEDDING, _plan_gradient, sparse=SparseRule(_gradient_storages, _plan_sparse_gradient))
 
 
 def _table_shape(weight: Any) -> tuple[int, ...]:

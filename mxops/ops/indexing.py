@@ -1,5 +1,6 @@
 """Looking items up by index: take, batch_take and one_hot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,11 +25,13 @@ from mxops.core.shapes import (
     shape_rule,
     with_extent,
 )
+from mxops.core.storage import SparseRule, SparseStep, Storages
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
 from mxops.kernels.planning import (
     Bounds,
     DType,
+    Shape,
     Step,
     View,
     in_turn,
@@ -40,6 +43,7 @@ from mxops.kernels.planning import (
     plan_scatter_add,
     taking,
 )
+from mxops.sparse.lookup import plan_csr_take
 
 MODES = {"clip": Bounds.CLAMP, "wrap": Bounds.WRAP, "raise": Bounds.REFUSE}
 
@@ -84,6 +88,15 @@ def _plan_take_gradient(
     return with_zeros_for_indices(step, by_indices)
 
 
+def _take_storages(params: TakeParams, storages: Storages, shapes: Sequence[Shape]) -> Storages | None:
+    takes_rows = storages == ("csr", "default") and params.axis in (0, -2) and len(shapes[1]) == 1
+    return ("csr",) if takes_rows else None
+
+
+def _plan_sparse_take(params: TakeParams, _storages: Storages, a: View, indices: View, _out: View) -> SparseStep:
+    return plan_csr_take(a, indices, "indices", MODES[params.mode])
+
+
 TAKE = register(
     Operator(
         name="take",
@@ -93,6 +106,7 @@ TAKE = register(
         indices={1: INDICES},
         shapes=shape_rule(_take_shape, _take_inputs),
         dtypes=SharedDType(MOVABLE),
+        sparse=SparseRule(_take_storages, _plan_sparse_take),
         plan=_plan_take,
         gradient=Gradient("_backward_take", inputs=(1,)),
         needs_scratch=True,

@@ -1,27 +1,39 @@
 """dot and batch_dot. Both are planned as a batch of matrix products on views, so nothing is transposed first."""
 
+from __future__ import annotations
+
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from mxops.core import attributes
+from mxops.core.arrays import packed
+from mxops.core.conversion import densified, with_storage
 from mxops.core.derived import register_backward
 from mxops.core.dtypes import ARITHMETIC, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
+from mxops.core.planner import require_addressable
+from mxops.core.row_sparse import RowSparse
 from mxops.core.shapes import Extents, PartialShape, Shapes, compatible, merge, require_rank, shape_rule
-from mxops.core.storage import Storage
+from mxops.core.storage import SparseRule, SparseStep, Storage, Storages
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import Step, View, in_turn, plan_matmul, taking
+from mxops.kernels.planning import Array, Shape, Step, View, in_turn, plan_matmul, taking
+from mxops.kernels.runtime.memory import empty
+from mxops.kernels.sparse.csr import Csr
+from mxops.sparse.products import times, times_rows, transposed_times
 
 
 @dataclass(frozen=True)
 class DotParams(Params):
     transpose_a: bool = attribute(attributes.flag, False)
     transpose_b: bool = attribute(attributes.flag, False)
-    forward_stype: str | None = attribute(attributes.optional(attributes.choice("default", "row_sparse", "csr")), None)
+    forward_stype: Any = attribute(attributes.optional(attributes.choice("default", "row_sparse", "csr")), None)
 
 
 @dataclass(frozen=True)
@@ -51,7 +63,10 @@ class _Product:
 
     def output_shape(self, params: DotParams, lhs: Extents, rhs: Extents) -> Extents:
         batch, rows, columns, _ = self._agreed(params, lhs, rhs)
-        return (*batch, *rows, *columns) or (1,)
+        shape = (*batch, *rows, *columns) or (1,)
+        if params.forward_stype == "csr" and not self.is_batched and len(shape) != 2:
+            raise ValueError(f"forward_stype is 'csr', but the result's shape {shape} is not that of a matrix")
+        return shape
 
     def input_shapes(self, params: DotParams, lhs: PartialShape, rhs: PartialShape, out: PartialShape) -> Shapes:
         if lhs is None or rhs is None:
@@ -73,8 +88,6 @@ class _Product:
         return view.reshaped((math.prod(batch), math.prod(free), depth))
 
     def plan(self, params: DotParams, lhs: View, rhs: View, out: View) -> Step:
-        if not self.is_batched and params.forward_stype not in (None, "default"):
-            raise ValueError(f"forward_stype {params.forward_stype!r} is not supported")
         a, b = self._matrices(lhs, params.transpose_a), self._matrices(rhs, not params.transpose_b)
         return plan_matmul(a, _swapped(b), out.reshaped((*a.shape[:2], b.shape[1])))
 
@@ -100,7 +113,74 @@ def plan_into(a: View, b: View, c: View) -> Step:
     return plan_matmul(a, b, c) if c.is_dense else taking(plan_matmul(_swapped(b), _swapped(a), _swapped(c)), 1, 0, 2)
 
 
-def _product(name: str, alias: str, product: _Product) -> Operator:
+_DOT = _Product(is_batched=False)
+
+
+def _dot_storages(params: DotParams, storages: Storages, _shapes: Sequence[Shape]) -> Storages | None:
+    if storages == ("csr", "default"):
+        return (params.forward_stype or ("row_sparse" if params.transpose_a else "default"),)
+    is_forced = storages == ("default", "default") and params.forward_stype not in (None, "default")
+    return (params.forward_stype,) if is_forced else None
+
+
+def _contracted_first(params: DotParams, rhs: Array) -> Array:
+    return packed(np.moveaxis(rhs, -1, 0)) if params.transpose_b else rhs
+
+
+def _plan_sparse_dot(params: DotParams, storages: Storages, lhs: View, rhs: View, out: View) -> SparseStep:
+    (storage,) = _dot_storages(params, storages, ()) or ("default",)
+    if storages[0] == "csr":
+        multiply = transposed_times if params.transpose_a else times
+        return lambda csr, factor: [with_storage(multiply(csr, _contracted_first(params, factor)), storage)]
+    require_addressable(out.shape, out.dtype)
+    dense_step = _DOT.plan(params, lhs, rhs, out)
+
+    def step(*arrays: Array) -> list[Any]:
+        product = empty(out.shape, out.dtype)
+        dense_step(*arrays, product)
+        return [with_storage(product, storage)]
+
+    return step
+
+
+def _dot_gradient_storages(params: DotParams, storages: Storages, _shapes: Sequence[Shape]) -> Storages | None:
+    """The head may be row-sparse where the product is. The CSR operand's own gradient is dense."""
+    heads = ("default", "row_sparse") if params.transpose_a else ("default",)
+    if storages[0] not in heads or storages[1:] != ("csr", "default"):
+        return None
+    return "default", "default" if params.transpose_a or params.transpose_b else "row_sparse"
+
+
+def _sparse_rhs_gradient(params: DotParams, head: Array | RowSparse, csr: Csr) -> Array | RowSparse:
+    if isinstance(head, RowSparse):
+        gradient: Array | RowSparse = times_rows(csr, head)
+    else:
+        gradient = (transposed_times, times)[params.transpose_a](csr, head)
+    return packed(np.moveaxis(densified(gradient), 0, -1)) if params.transpose_b else gradient
+
+
+def _plan_sparse_dot_gradients(
+    params: DotParams, _storages: Storages, head: View, lhs: View, rhs: View, by_lhs: View | None, by_rhs: View | None
+) -> SparseStep:
+    dense_step = _DOT.plan_gradients(params, head, lhs, rhs, by_lhs, None)
+
+    def step(gradient: Array | RowSparse, csr: Csr, factor: Array) -> list[Any]:
+        results: list[Any] = [None, _sparse_rhs_gradient(params, gradient, csr) if by_rhs else None]
+        if by_lhs:
+            results[0] = empty(by_lhs.shape, by_lhs.dtype)
+            dense_step(densified(gradient), None, factor, results[0], None)
+        return results
+
+    return step
+
+
+def _product(
+    name: str,
+    alias: str,
+    product: _Product,
+    sparse: SparseRule | None = None,
+    sparse_gradients: SparseRule | None = None,
+) -> Operator:
     op = Operator(
         name=name,
         aliases=(alias,),
@@ -108,15 +188,22 @@ def _product(name: str, alias: str, product: _Product) -> Operator:
         inputs=("lhs", "rhs"),
         shapes=shape_rule(product.output_shape, product.input_shapes),
         dtypes=SharedDType(ARITHMETIC),
+        sparse=sparse,
         plan=product.plan,
         gradient=Gradient(f"_backward_{name}", inputs=(0, 1)),
         needs_scratch=True,
     )
-    register_backward(op, product.plan_gradients)
+    register_backward(op, product.plan_gradients, sparse=sparse_gradients)
     return register(op)
 
 
-DOT = _product("dot", "_sparse_dot", _Product(is_batched=False))
+DOT = _product(
+    "dot",
+    "_sparse_dot",
+    _DOT,
+    SparseRule(_dot_storages, _plan_sparse_dot),
+    SparseRule(_dot_gradient_storages, _plan_sparse_dot_gradients),
+)
 BATCH_DOT = _product("batch_dot", "_npx_batch_dot", _Product(is_batched=True))
 
 
@@ -134,7 +221,8 @@ def dot(
     """Contract the last axis of `lhs` with the first of `rhs`, as `numpy.tensordot(lhs, rhs, 1)` does.
 
     `transpose_a` contracts the first axis of `lhs` instead, and `transpose_b` the last of `rhs`. Two vectors
-    give the shape (1,).
+    give the shape (1,). A CSR `lhs` gives a dense result, or a `RowSparse` if it is transposed; `forward_stype`
+    asks for another storage.
 
     >>> mxops.dot([[1, 2], [3, 4]], [[1, 0], [1, 1]], transpose_b=True)
     array([[1, 3],

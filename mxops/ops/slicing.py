@@ -15,9 +15,11 @@ from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
 from mxops.core.shapes import Extents, PartialShape, Shapes, read_axis, shape_rule
+from mxops.core.storage import SparseRule, SparseStep, Storages
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import Step, View, in_turn, plan_copy, plan_fill, taking
+from mxops.kernels.planning import Shape, Step, View, in_turn, plan_copy, plan_fill, taking
+from mxops.sparse.lookup import plan_csr_slice
 
 Bounds: TypeAlias = int | Sequence[int | None]
 
@@ -90,13 +92,25 @@ def _plan_slice_gradient(params: Region, head: View, gradient: View) -> Step:
     return in_turn(taking(plan_fill(gradient), 1), plan_copy(head, _region(params, gradient)))
 
 
-def _slicing(name: str, params: type[Region], aliases: tuple[str, ...] = ()) -> Operator:
+def _slice_storages(params: SliceParams, storages: Storages, _shapes: Sequence[Shape]) -> Storages | None:
+    return storages if storages == ("csr",) and params.step[1:] in ((), (None,), (1,)) else None
+
+
+def _plan_sparse_slice(params: SliceParams, _storages: Storages, data: View, _out: View) -> SparseStep:
+    rows, columns, *_ = *params.cuts(2), builtins.slice(None), builtins.slice(None)
+    return plan_csr_slice(range(data.shape[0])[rows], range(data.shape[1])[columns])
+
+
+def _slicing(
+    name: str, params: type[Region], aliases: tuple[str, ...] = (), sparse: SparseRule | None = None
+) -> Operator:
     op = Operator(
         name=name,
         aliases=aliases,
         params=params,
         shapes=shape_rule(_region_shape, _uncut_extents),
         dtypes=SharedDType(MOVABLE),
+        sparse=sparse,
         plan=_plan_slice,
         gradient=Gradient(f"_backward_{name}"),
         takes_strides=True,
@@ -105,7 +119,12 @@ def _slicing(name: str, params: type[Region], aliases: tuple[str, ...] = ()) -> 
     return register(op)
 
 
-SLICE = _slicing("slice", SliceParams, ("crop", "_npx_slice", "_npi_slice", "_sparse_slice"))
+SLICE = _slicing(
+    "slice",
+    SliceParams,
+    ("crop", "_npx_slice", "_npi_slice", "_sparse_slice"),
+    SparseRule(_slice_storages, _plan_sparse_slice),
+)
 SLICE_AXIS = _slicing("slice_axis", SliceAxisParams)
 
 

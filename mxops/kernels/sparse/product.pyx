@@ -1,0 +1,34 @@
+"""The product of a compressed matrix and a dense one. One thread sums each row, in the order of its entries."""
+
+from cython.parallel cimport prange
+from libc.stdint cimport uint8_t
+
+from mxops.kernels.blocks.spans cimport readable, writable
+from mxops.kernels.codes cimport DType, dtype_code
+from mxops.kernels.loops.sparse cimport Matrix, Range, multiply_rows
+from mxops.kernels.runtime.team cimport count_parts, form_team
+from mxops.kernels.sparse.structure cimport open_matrix, rows_of_part
+
+from mxops.kernels.runtime.memory import empty
+
+
+def multiply(csr, factor_array):
+    """Both are float32, float64 or int64. Columns may come in any order, and repeat."""
+    cdef Matrix matrix = open_matrix(csr)
+    cdef Py_ssize_t width = factor_array.shape[1], row_size = width * matrix.item_size, part
+    product_array = empty((matrix.height, width), csr.dtype)
+    if not (product_array.size and matrix.entries):
+        product_array.fill(0)
+        return product_array
+    cdef const uint8_t[::1] factor = readable(factor_array, matrix.width * row_size)
+    cdef uint8_t[::1] product = writable(product_array, matrix.height * row_size)
+    cdef DType dtype = dtype_code(csr.dtype)
+    cdef Py_ssize_t parts = count_parts(matrix.height, (16.0 + row_size / 2.0) * (matrix.entries + matrix.height))
+    cdef int threads = form_team(parts, 0).size
+    with nogil:
+        if threads == 1:
+            multiply_rows(&matrix, Range(0, matrix.height), dtype, &factor[0], width, &product[0])
+        else:
+            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+                multiply_rows(&matrix, rows_of_part(part, parts, &matrix, NULL), dtype, &factor[0], width, &product[0])
+    return product_array

@@ -1,0 +1,6 @@
+from mxops.kernels.loops.sparse cimport Matrix, Range
+
+
+cdef Matrix open_matrix(csr) except *
+cdef new_csr(shape, Py_ssize_t entries, dtype, index_dtype)
+cdef Range rows_of_part(Py_ssize_t part, Py_ssize_t parts, const Matrix* matrix, const Matrix* other) noexcept nogil

@@ -1,0 +1,121 @@
+"""Elementwise functions, computed on the stored values alone."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mxops.core.arrays import packed_copy
+from mxops.core.conversion import place_stored
+from mxops.core.csr import canonical
+from mxops.core.row_sparse import RowSparse
+from mxops.core.storage import SparseRule, SparseStep, Storages
+from mxops.kernels.planning import Array, Function, Shape, Step, View, do_nothing, plan_fill, working_dtype
+from mxops.kernels.runtime.memory import empty
+from mxops.kernels.sparse.csr import Csr, index_dtype
+from mxops.kernels.sparse.merge import merge_entries
+from mxops.kernels.sparse.rows import pick, unite
+from mxops.kernels.sparse.values import apply_to_values
+from mxops.sparse.precision import cast, cast_csr
+
+Guard = Callable[[Step, View, int], Step]
+
+_BOTH_CSR: Storages = ("csr", "csr")
+_BOTH_ROW_SPARSE: Storages = ("row_sparse", "row_sparse")
+
+# The inputs for which a function has a kernel, and the storage of its result.
+_KEPT: dict[Storages, Storages] = {_BOTH_CSR: ("csr",), _BOTH_ROW_SPARSE: ("row_sparse",)}
+_KERNELS: dict[Function, dict[Storages, Storages]] = {
+    Function.MAXIMUM: _KEPT,
+    Function.MINIMUM: _KEPT,
+    Function.HYPOT: _KEPT,
+    Function.POWER: dict.fromkeys(_KEPT, ("default",)),
+    Function.ADD: {
+        _BOTH_ROW_SPARSE: ("row_sparse",),
+        ("default", "row_sparse"): ("default",),
+        ("row_sparse", "default"): ("default",),
+    },
+}
+
+
+def _apply(function: Function, operands: Sequence[Array], constants: Sequence[Any] = ()) -> Array:
+    dtype = operands[0].dtype
+    working = working_dtype(dtype)
+    widened = [cast(operand, working) for operand in operands]
+    return cast(apply_to_values(function, widened, np.array(constants, working).tobytes()), dtype)
+
+
+def _combine_rows(function: Function, lhs: RowSparse, rhs: RowSparse) -> RowSparse:
+    numbers, in_lhs, in_rhs = unite(lhs.indices, rhs.indices)
+    rows = _apply(function, [pick(lhs.data, in_lhs), pick(rhs.data, in_rhs)])
+    return RowSparse._unchecked(rows, numbers, lhs.shape)
+
+
+def _combine_entries(function: Function, lhs: Csr, rhs: Csr, keeps_zeros: bool) -> Csr:
+    indices, working = index_dtype(len(lhs.data) + len(rhs.data), lhs, rhs), working_dtype(lhs.dtype)
+    left, right = (cast_csr(side, working).with_index_dtype(indices) for side in (lhs, rhs))
+    return cast_csr(merge_entries(function, left, right, keeps_zeros), lhs.dtype)
+
+
+def _add_to_dense(lhs: Any, rhs: Any) -> list[Any]:
+    rows, dense = (lhs, rhs) if isinstance(lhs, RowSparse) else (rhs, lhs)
+    total = packed_copy(dense)
+    rows.add_to(total)
+    return [total]
+
+
+def _over_ones(combine: Callable[[Any, Any], Any], out: View) -> SparseStep:
+    """A dense result, since 0 to the power 0 is 1."""
+    fill = plan_fill(out, np.ones((), out.dtype))
+
+    def step(lhs: Any, rhs: Any) -> list[Any]:
+        stored, dense = combine(lhs, rhs), empty(out.shape, out.dtype)
+        fill(dense)
+        return [place_stored(stored, dense)]
+
+    return step
+
+
+@dataclass(frozen=True)
+class _Binary:
+    function: Function
+    guard: Guard
+
+    def storages(self, _params: object, storages: Storages, shapes: Sequence[Shape]) -> Storages | None:
+        return _KERNELS[self.function].get(storages) if shapes[0] == shapes[1] else None
+
+    def plan(self, _params: object, storages: Storages, _lhs: View, rhs: View, out: View) -> SparseStep:
+        if "default" in storages:
+            return _add_to_dense
+        check, is_power = self.guard(do_nothing, rhs, 0), self.function == Function.POWER
+
+        def combine(lhs: Any, rhs: Any) -> Any:
+            if storages == _BOTH_ROW_SPARSE:
+                check(rhs.data)
+                return _combine_rows(self.function, lhs, rhs)
+            lhs, rhs = canonical(lhs), canonical(rhs)
+            check(rhs.data)
+            return _combine_entries(self.function, lhs, rhs, keeps_zeros=is_power)
+
+        return _over_ones(combine, out) if is_power else lambda lhs, rhs: [combine(lhs, rhs)]
+
+
+def binary_rule(function: Function, guard: Guard) -> SparseRule | None:
+    """For two operands of one shape. `guard` wraps a step in a check on the right one's values."""
+    binary = _Binary(function, guard)
+    return SparseRule(binary.storages, binary.plan) if function in _KERNELS else None
+
+
+def plan_on_values(function: Function, constants: Array) -> SparseStep:
+    """A function of one operand that takes 0 to 0."""
+
+    def step(value: RowSparse | Csr) -> list[Any]:
+        if isinstance(value, RowSparse):
+            return [
+                RowSparse._unchecked(_apply(function, [value.data], [*constants]), value.indices.copy(), value.shape)
+            ]
+        data, indices, indptr, shape = canonical(value)
+        return [Csr(_apply(function, [data], [*constants]), packed_copy(indices), packed_copy(indptr), shape)]
+
+    return step

@@ -1,0 +1,41 @@
+"""Cutting and looking up the rows of a sparse value."""
+
+from typing import Any
+
+import numpy as np
+
+from mxops.core.csr import canonical
+from mxops.core.row_sparse import RowSparse
+from mxops.core.storage import SparseStep
+from mxops.kernels.planning import Array, Bounds, View
+from mxops.kernels.planning.indexing import _plan_positions as plan_positions
+from mxops.kernels.sparse.csr import Csr
+from mxops.kernels.sparse.rows import find, pick
+from mxops.kernels.sparse.selection import select_rows
+
+
+def plan_csr_slice(rows: range, columns: range) -> SparseStep:
+    """`columns` has the step 1."""
+    first, stride = columns.start, rows.step if len(rows) > 1 else 1
+
+    def step(csr: Csr) -> list[Any]:
+        numbers = rows.start + stride * np.arange(len(rows), dtype=np.int64)
+        source = csr if len(columns) == csr.shape[1] else canonical(csr)
+        return [select_rows(source, numbers, first, first + len(columns))]
+
+    return step
+
+
+def plan_csr_take(table: View, indices: View, name: str, bounds: Bounds) -> SparseStep:
+    resolve = plan_positions(indices, name, table.shape[0], bounds)
+    return lambda csr, index_array: [select_rows(csr, resolve(index_array), 0, table.shape[1])]
+
+
+def plan_stored_rows(indices: View, table: View, out: View, name: str) -> SparseStep:
+    """`step(indices, table)` gives a dense array, with zeros for the rows that a `RowSparse` table lacks."""
+    resolve = plan_positions(indices, name, table.shape[0], Bounds.CLAMP)
+
+    def step(index_array: Array, rows: RowSparse) -> list[Any]:
+        return [pick(rows.data, find(rows.indices, resolve(index_array))).reshape(out.shape)]
+
+    return step
