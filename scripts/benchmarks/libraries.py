@@ -106,5 +106,6 @@ LIBRARIES = {
         Library("numpy", "NumPy"),
         Torch("torch", "PyTorch"),
         Jax("jax", "JAX"),
+        Library("scipy", "SciPy"),
     )
 }

@@ -11,6 +11,7 @@ from benchmarks.groups import (
     matrices,
     movement,
     reductions,
+    sparse,
     tiny,
     training,
 )
@@ -29,6 +30,7 @@ GROUPS = {
     "tiny": tiny.WORKLOADS,
     "arithmetic": arithmetic.WORKLOADS,
     "company": company.WORKLOADS,
+    "sparse": sparse.WORKLOADS,
     "training": training.WORKLOADS,
 }
 
