@@ -46,6 +46,15 @@ def draw_values(rng: random.Random, shape: tuple[int, ...], dtype: Any, is_tame:
     return np.asarray(np.random.default_rng(rng.getrandbits(32)).choice(pool, shape))
 
 
+def misfit(rng: random.Random, x: Array) -> Array:
+    """An array that is a little off `x` in one extent, in rank or in dtype."""
+    axis = rng.randrange(x.ndim or 1)
+    before, extent, after = x.shape[:axis], x.shape[axis : axis + 1], x.shape[axis + 1 :]
+    nearby = [extent, (), (1,), (0,), (*extent, 2), (sum(extent) + 1,), (sum(extent) // 2,)]
+    shape = (*before, *rng.choice(nearby), *after)
+    return draw_values(rng, shape, rng.choice(DTYPES) if shape == x.shape else x.dtype)
+
+
 def _draw_indices(rng: random.Random, shape: tuple[int, ...], dtype: Any, extents: list[int], is_tame: bool) -> Array:
     if not is_tame and rng.random() < 0.5:
         return draw_values(rng, shape, dtype, is_tame)

@@ -13,7 +13,7 @@ import mxops
 from conformance import reference
 from conformance.corpus import Array
 
-from .calls import MOST_ITEMS, REFUSALS, Call, draw_values
+from .calls import MOST_ITEMS, REFUSALS, Call, draw_values, misfit
 from .layouts import relaid, with_a_zero_stride
 
 TOLERANCES = {"float16": 2e-2, "float32": 1e-3, "float64": 1e-9}
@@ -115,6 +115,18 @@ def _check_sparse(rng: random.Random, call: Call, outputs: list[Any]) -> None:
         _require_close(found, outputs, "with sparse inputs")
 
 
+def _check_backward_operator(
+    rng: random.Random, call: Call, heads: list[Array], outputs: list[Array], gradients: list[Any]
+) -> None:
+    """Call it straight from the table, where no forward call vouches for its operands, with one that does not fit."""
+    op, params = call.op.gradient.call(call.op.params.parse(call.attrs))
+    operands = call.op.gradient.operands(heads, call.inputs, outputs)
+    arrays = [*operands, *_dense(gradients)]
+    position = rng.choice([position for position, x in enumerate(arrays) if x is not None])
+    arrays[position] = misfit(rng, arrays[position])
+    _attempt(mxops.invoke, op.name, arrays[: len(operands)], params, out=arrays[len(operands) :])
+
+
 def _check_reference(found: list[Any], answer: Callable[[], list[Any]]) -> None:
     try:
         expected = answer()
@@ -132,6 +144,7 @@ def check(rng: random.Random, call: Call) -> bool:
         return False
     _check_variants(rng, forward, inputs, outputs, call.is_tame)
     _check_overlap(rng, call, outputs)
+    _attempt(forward, inputs, out=[misfit(rng, y) for y in _dense(outputs)])
     if op.sparse:
         _check_sparse(rng, call, outputs)
     has_oracle = call.is_tame and op.name in reference.RULES
@@ -145,6 +158,7 @@ def check(rng: random.Random, call: Call) -> bool:
     gradients = _attempt(backward, heads + inputs)
     if gradients is not None and any(gradient is not None for gradient in gradients):
         _check_variants(rng, backward, heads + inputs, gradients, call.is_tame)
+        _check_backward_operator(rng, call, heads, outputs, gradients)
         # A gradient that is made from a rounded output can be far from the reference's.
         if has_oracle and all(y.dtype == np.float64 and np.isfinite(y).all() for y in _dense(outputs)):
             _check_reference(gradients, lambda: reference.backward(op.name, attrs, inputs, heads))
