@@ -8,7 +8,7 @@ from mxops.core.csr import canonical
 from mxops.core.row_sparse import RowSparse
 from mxops.core.storage import SparseStep
 from mxops.kernels.planning import Array, Bounds, View
-from mxops.kernels.planning.indexing import _plan_positions as plan_positions
+from mxops.kernels.planning.indexing import plan_positions as plan_positions
 from mxops.kernels.sparse.csr import Csr
 from mxops.kernels.sparse.rows import find, pick
 from mxops.kernels.sparse.selection import select_rows

@@ -40,7 +40,7 @@ class Lookup:
     shares_indices: bool
 
 
-def _plan_positions(indices: View, name: str, extent: int, bounds: Bounds) -> Callable[[Array], Array]:
+def plan_positions(indices: View, name: str, extent: int, bounds: Bounds) -> Callable[[Array], Array]:
     if extent == 0 and indices.size and bounds != Bounds.SKIP:
         raise IndexError(f"{name} cannot point into an empty axis")
     return Resolve(indices, name, extent, bounds)
@@ -48,7 +48,7 @@ def _plan_positions(indices: View, name: str, extent: int, bounds: Bounds) -> Ca
 
 def _with_positions(kernel: Step, indices: View, name: str, extent: int, bounds: Bounds, native: Bounds) -> Step:
     """Resolve the second array's indices for `kernel`, unless they are int64 and it treats them so itself."""
-    resolve = _plan_positions(indices, name, extent, bounds)
+    resolve = plan_positions(indices, name, extent, bounds)
     if indices.dtype == np.int64 and bounds == native:
         return kernel
     return lambda values, index_array, result: kernel(values, resolve(index_array), result)
@@ -94,7 +94,7 @@ def plan_one_hot(indices: View, table: View, name: str, on: Array, off: Array) -
 def plan_scatter_add(indices: View, table: View, name: str, bounds: Bounds) -> Step:
     """`step(values, indices, table)`: table[s, e, j] = the sum of values[s, i, j] where indices[i] is e."""
     _, extent, inner = table.shape
-    resolve, clear = _plan_positions(indices, name, extent, bounds), plan_fill(table)
+    resolve, clear = plan_positions(indices, name, extent, bounds), plan_fill(table)
     if table.size == 0 or indices.size == 0:
         return lambda _values, index_array, result: (resolve(index_array), clear(result))
     if extent * inner <= _SMALL_SLAB or (inner < _NARROW_ROW and extent <= 4 * indices.size):
@@ -113,7 +113,7 @@ def plan_scatter_add(indices: View, table: View, name: str, bounds: Bounds) -> S
 def plan_row_sums(indices: View, table: View, name: str) -> Callable[[Array, Array], tuple[Array, Array]]:
     """Like `plan_scatter_add` into one slab, but gives only the rows that are hit: (sums, their positions)."""
     _, extent, inner = table.shape
-    resolve = _plan_positions(indices, name, extent, Bounds.CLAMP)
+    resolve = plan_positions(indices, name, extent, Bounds.CLAMP)
     by_group = ScatterByGroup(table, indices.size, True) if inner and indices.size else do_nothing
 
     def sum_rows(values: Array, index_array: Array) -> tuple[Array, Array]:
