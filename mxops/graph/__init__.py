@@ -1,1 +1,5 @@
-__all__: list[str] = []
+"""Symbolic graphs: building them, inferring their shapes and dtypes, and running them."""
+
+from mxops.graph.symbol import Group, Symbol, Variable
+
+__all__ = ["Group", "Symbol", "Variable"]

@@ -1,0 +1,52 @@
+"""Python's arithmetic operators, for the values that take calls over."""
+
+from typing import Any
+
+from mxops.ops.arithmetic import add, divide, multiply, subtract
+from mxops.ops.binary import power
+from mxops.ops.unary import abs as absolute
+from mxops.ops.unary import negative
+
+
+class Arithmetic:
+    """`+ - * / **`, negation and `abs` as calls of the public functions."""
+
+    __slots__ = ()
+    # Makes `array + self` come here, and NumPy's ufuncs raise.
+    __array_ufunc__ = None
+
+    def __add__(self: Any, other: Any) -> Any:
+        return add(self, other)
+
+    def __radd__(self: Any, other: Any) -> Any:
+        return add(other, self)
+
+    def __sub__(self: Any, other: Any) -> Any:
+        return subtract(self, other)
+
+    def __rsub__(self: Any, other: Any) -> Any:
+        return subtract(other, self)
+
+    def __mul__(self: Any, other: Any) -> Any:
+        return multiply(self, other)
+
+    def __rmul__(self: Any, other: Any) -> Any:
+        return multiply(other, self)
+
+    def __truediv__(self: Any, other: Any) -> Any:
+        return divide(self, other)
+
+    def __rtruediv__(self: Any, other: Any) -> Any:
+        return divide(other, self)
+
+    def __pow__(self: Any, other: Any) -> Any:
+        return power(self, other)
+
+    def __rpow__(self: Any, other: Any) -> Any:
+        return power(other, self)
+
+    def __neg__(self: Any) -> Any:
+        return negative(self)
+
+    def __abs__(self: Any) -> Any:
+        return absolute(self)
