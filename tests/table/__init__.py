@@ -1,0 +1,1 @@
+"""Checks that every operator gets by having samples."""

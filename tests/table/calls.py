@@ -1,0 +1,92 @@
+"""A sample as calls that can be checked alike: forward, `Operator.backward`, and the gradient's own table entry."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+import mxops
+from conformance import reference
+from conformance.compare import difference
+from table.sample import Data, Sample
+from table.samples import SAMPLES
+
+# The first call of a signature is checked and planned; the second runs the cached plan.
+TWICE = range(2)
+
+
+@dataclass(frozen=True)
+class Call:
+    sample: Sample
+    op: mxops.Operator  # the entry that does the work
+    attrs: object
+    operands: list
+    expected: list  # by the reference; None for the gradient of an index
+    run: Callable  # (operands, out=, req=) -> results
+
+    def check(self, results, expected=None, note=""):
+        expected = self.expected if expected is None else expected
+        assert [y is None for y in results] == [y is None for y in expected], note
+        for got, want in zip(results, expected, strict=True):
+            if want is not None:
+                got = np.asarray(got, got.dtype.newbyteorder("="))
+                assert (got.shape, got.dtype) == (want.shape, want.dtype), note
+                assert not self.sample.is_repeatable or difference(got, want) is None, (note, difference(got, want))
+
+    def buffers(self, layout=np.copy):
+        """An `out` list that is full of sevens."""
+        return [None if y is None else layout(np.full_like(y, 7)) for y in self.expected]
+
+
+def forward(sample, dtype="float32"):
+    attrs, inputs = sample.attrs_for(dtype), sample.draw(dtype)
+    expected = reference.forward(sample.op, attrs, inputs)
+    run = functools.partial(mxops.invoke, sample.op, attrs=attrs)
+    return Call(sample, mxops.get_op(sample.op), attrs, inputs, expected, run)
+
+
+def draw_heads(outputs):
+    rng = np.random.default_rng(1)
+    return [Data(y.shape).draw(rng, y.dtype) for y in outputs]
+
+
+def backward(sample, dtype="float32"):
+    """Its operands are the head gradients, the inputs and the outputs."""
+    call = forward(sample, dtype)
+    outputs = call.run(call.operands)
+    heads, count = draw_heads(outputs), len(outputs)
+
+    def run(operands, **options):
+        return call.op.backward(operands[:count], operands[count:-count], operands[-count:], call.attrs, **options)
+
+    expected = reference.backward(sample.op, call.attrs, call.operands, heads)
+    op, params = call.op.gradient.call(call.op.params.parse(call.attrs))
+    return Call(sample, op, params, [*heads, *call.operands, *outputs], expected, run)
+
+
+def backward_entry(sample, dtype="float32"):
+    """It may need `out`, to learn the forward input's shape."""
+    call, op = backward(sample, dtype), mxops.get_op(sample.op)
+    arrays, count = call.operands, op.num_outputs(sample.attrs_for(dtype))
+    operands = op.gradient.operands(arrays[:count], arrays[count:-count], arrays[-count:])
+    run = functools.partial(mxops.invoke, call.op.name, attrs=vars(call.attrs))
+    return Call(sample, call.op, call.attrs, operands, call.expected, run)
+
+
+DIFFERENTIABLE = [sample for sample in SAMPLES if mxops.get_op(sample.op).gradient]
+
+
+def for_samples(samples):
+    return pytest.mark.parametrize("sample", samples, ids=str)
+
+
+def for_calls(*makers):
+    """Run a test of `(make, sample)` on every sample that each of `makers` applies to."""
+    cases = [
+        pytest.param(make, sample, id=f"{make.__name__}-{sample}")
+        for make in makers
+        for sample in (SAMPLES if make is forward else DIFFERENTIABLE)
+    ]
+    return pytest.mark.parametrize(("make", "sample"), cases)

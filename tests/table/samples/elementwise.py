@@ -1,0 +1,37 @@
+from table.sample import Data, Sample
+
+SHAPES = [(3, 5), (0, 2), ()]
+BROADCASTS = [((3, 5), (3, 5)), ((2, 1, 4), (3, 1)), ((3, 2), ()), ((0, 2), (1, 2))]
+
+
+def positive(shape):
+    return Data(shape, 0.5, 3)
+
+
+def _each_shape(names, inputs, attrs=None, **switches):
+    return [
+        Sample(name, [spec(shape) for spec in inputs], attrs or {}, **switches)
+        for name in names.split()
+        for shape in SHAPES
+    ]
+
+
+def _each_broadcast(names, spec):
+    return [Sample(name, [spec(lhs), spec(rhs)]) for name in names.split() for lhs, rhs in BROADCASTS]
+
+
+SAMPLES = [
+    *_each_shape("negative abs square relu exp sigmoid tanh zeros_like ones_like", [Data]),
+    *_each_shape("sqrt log", [positive]),
+    *_each_shape("BlockGrad", [Data], is_derivative=False),
+    *_each_shape("Cast", [Data], {"dtype": "float64"}, refused_kinds="c"),
+    *_each_shape("clip", [Data], {"a_min": -1, "a_max": 2}),
+    *_each_shape("elemwise_add elemwise_sub elemwise_mul _maximum _minimum _hypot", [Data, Data]),
+    *_each_shape("elemwise_div _power", [positive, positive]),
+    *_each_shape("_plus_scalar _minus_scalar _rminus_scalar _mul_scalar _div_scalar", [Data], {"scalar": 3}),
+    *_each_shape("_maximum_scalar _minimum_scalar _hypot_scalar", [Data], {"scalar": 1}),
+    *_each_shape("_rdiv_scalar _power_scalar _rpower_scalar", [positive], {"scalar": 2}),
+    *_each_broadcast("broadcast_add broadcast_sub broadcast_mul", Data),
+    *_each_broadcast("broadcast_maximum broadcast_minimum broadcast_hypot", Data),
+    *_each_broadcast("broadcast_div broadcast_power", positive),
+]
