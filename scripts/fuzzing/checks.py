@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -110,7 +111,9 @@ def _check_sparse(rng: random.Random, call: Call, outputs: list[Any]) -> None:
             return mxops.RowSparse(x[rows], rows, x.shape)
         return x
 
-    found = _attempt(mxops.invoke, call.op.name, list(map(stored_sparsely, call.inputs)), call.attrs)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", mxops.DenseFallbackWarning)
+        found = _attempt(mxops.invoke, call.op.name, list(map(stored_sparsely, call.inputs)), call.attrs)
     if found is not None and call.is_tame and all(np.isfinite(y).all() for y in _dense(outputs)):
         _require_close(found, outputs, "with sparse inputs")
 
@@ -121,7 +124,7 @@ def _check_backward_operator(
     """Call it straight from the table, where no forward call vouches for its operands, with one that does not fit."""
     op, params = call.op.gradient.call(call.op.params.parse(call.attrs))
     operands = call.op.gradient.operands(heads, call.inputs, outputs)
-    arrays = [*operands, *_dense(gradients)]
+    arrays = [*operands, *(None if y is None else np.zeros_like(y) for y in _dense(gradients))]
     position = rng.choice([position for position, x in enumerate(arrays) if x is not None])
     arrays[position] = misfit(rng, arrays[position])
     _attempt(mxops.invoke, op.name, arrays[: len(operands)], params, out=arrays[len(operands) :])
