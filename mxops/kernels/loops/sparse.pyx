@@ -4,8 +4,13 @@ from libc.stdint cimport INT32_MAX
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport real
-from mxops.kernels.loops.scalars cimport multiply_add
 from mxops.kernels.loops.vectors cimport VECTOR_BYTES, item8, item32, item64
+
+
+cdef extern from "sparse_tile.h" nogil:
+    void sum_float_rows(float*, const void*, bint, const float*, Py_ssize_t, const float*, Py_ssize_t, int)
+    void sum_double_rows(double*, const void*, bint, const double*, Py_ssize_t, const double*, Py_ssize_t, int)
+    void sum_int64_rows(int64_t*, const void*, bint, const int64_t*, Py_ssize_t, const int64_t*, Py_ssize_t, int)
 
 cdef enum:
     WIDEST_TILE = 128
@@ -161,30 +166,17 @@ cdef Py_ssize_t drop_zeros(const Matrix* matrix, Range rows, Py_ssize_t start, u
     )
 
 
-cdef inline term plus_product(term total, term a, term b) noexcept nogil:
-    if term is int64_t:
-        return total + a * b
-    else:
-        return multiply_add[term](a, b, total)
-
-
 cdef inline void sum_block(
     const index* columns, const term* values, Py_ssize_t count, const term* factor, Py_ssize_t width, term* product,
     Py_ssize_t tile,
 ) noexcept nogil:
-    """`tile` is a constant, so that the sums stay in registers."""
-    cdef term[WIDEST_TILE] sums
-    cdef const term* row
-    cdef term value
-    cdef Py_ssize_t i, j
-    for j in range(tile):
-        sums[j] = 0
-    for i in range(count):
-        row, value = factor + columns[i] * width, values[i]
-        for j in range(tile):
-            sums[j] = plus_product(sums[j], value, row[j])
-    for j in range(tile):
-        product[j] = sums[j]
+    cdef bint is_wide = index is int64_t
+    if term is float:
+        sum_float_rows(product, columns, is_wide, values, count, factor, width, <int>tile)
+    elif term is double:
+        sum_double_rows(product, columns, is_wide, values, count, factor, width, <int>tile)
+    else:
+        sum_int64_rows(product, columns, is_wide, values, count, factor, width, <int>tile)
 
 
 cdef inline void sum_tile(
