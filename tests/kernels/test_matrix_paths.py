@@ -1,0 +1,33 @@
+"""Matrix products: register tiles, narrow and deep matrices, and BLAS. Whole numbers make them all exact."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+
+from kernels.harness import ARITHMETIC, check, draw_shape, examples, generators, small
+
+
+def check_product(rng, name, batch, rows, depth, columns, dtype):
+    transpose_a, transpose_b = (bool(flag) for flag in rng.integers(2, size=2))
+    a = small(rng, batch + ((depth, rows) if transpose_a else (rows, depth)), dtype)
+    b = small(rng, batch + ((columns, depth) if transpose_b else (depth, columns)), dtype)
+    check(name, [a, b], {"transpose_a": transpose_a, "transpose_b": transpose_b}, rng=rng, same_bits=False)
+
+
+@examples(60)
+@given(generators)
+def test_dot(rng):
+    check_product(rng, "dot", (), *draw_shape(rng, 3), rng.choice(ARITHMETIC))
+
+
+@examples(80)
+@given(generators)
+def test_batch_dot(rng):
+    batches, *extents = draw_shape(rng, 4)
+    check_product(rng, "batch_dot", (batches,), *extents, rng.choice(ARITHMETIC))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "int64"])
+@pytest.mark.parametrize("extents", [(1, 40_001, 1), (3, 20_001, 2), (130, 101, 99), (2, 1000, 261), (700, 17, 1)])
+def test_deep_wide_and_large_products(dtype, extents):
+    check_product(np.random.default_rng(extents), "dot", (), *extents, dtype)
