@@ -29,7 +29,7 @@ class Call:
     op: mxops.Operator
     attrs: dict[str, str]
     inputs: list[Array]
-    # No extreme value or altered attribute, so the reference's answer is the only right one.
+    # No extreme value in the data, so the order of the arithmetic hardly matters.
     is_tame: bool
 
     def __str__(self) -> str:
@@ -55,11 +55,11 @@ def misfit(rng: random.Random, x: Array) -> Array:
     return draw_values(rng, shape, rng.choice(DTYPES) if shape == x.shape else x.dtype)
 
 
-def _draw_indices(rng: random.Random, shape: tuple[int, ...], dtype: Any, extents: list[int], is_tame: bool) -> Array:
-    if not is_tame and rng.random() < 0.5:
-        return draw_values(rng, shape, dtype, is_tame)
+def _draw_indices(rng: random.Random, shape: tuple[int, ...], dtype: Any, extents: list[int]) -> Array:
+    if rng.random() < 0.25:
+        return draw_values(rng, shape, dtype, is_tame=False)
     limit = max(1, rng.choice(extents or [1]))
-    low, high = (0, min(limit, 2000)) if is_tame else (-limit - 1, limit + 2)
+    low, high = (0, min(limit, 2000)) if rng.random() < 0.7 else (-limit - 1, limit + 2)
     return np.asarray(np.random.default_rng(rng.getrandbits(32)).integers(low, high, shape)).astype(dtype)
 
 
@@ -107,19 +107,19 @@ def _invented_case(rng: random.Random, op: mxops.Operator) -> Case:
 
 def draw_call(rng: random.Random, op: mxops.Operator, recorded: list[Case]) -> Call:
     case = rng.choice(recorded) if recorded else _invented_case(rng, op)
-    is_tame, attrs = bool(recorded) and rng.random() < 0.5, dict(case.attrs)
-    if not is_tame and dataclasses.fields(op.params) and rng.random() < 0.6:
+    is_tame, attrs = rng.random() < 0.7, dict(case.attrs)
+    if dataclasses.fields(op.params) and rng.random() < 0.3:
         attrs = _altered(rng, op, attrs)
 
     extents = _resized(rng, [x.shape for x in case.inputs])
     shapes = _completed(op, attrs, [tuple(extents.get(n, n) for n in x.shape) for x in case.inputs])
-    if not is_tame and shapes and rng.random() < 0.15:
+    if shapes and rng.random() < 0.08:
         shapes[rng.randrange(len(shapes))] = tuple(rng.choice(EXTENTS[:9]) for _ in range(rng.randrange(6)))
 
     data_dtype = rng.choice(DTYPES) if rng.random() < 0.4 else None
     every_extent = [extent for shape in shapes for extent in shape]
     inputs = [
-        _draw_indices(rng, shape, rng.choice([x.dtype, rng.choice(DTYPES)]), every_extent, is_tame)
+        _draw_indices(rng, shape, rng.choice([x.dtype, rng.choice(DTYPES)]), every_extent)
         if position in op.indices
         else draw_values(rng, shape, data_dtype or x.dtype, is_tame)
         for position, (x, shape) in enumerate(zip(case.inputs, shapes, strict=True))
