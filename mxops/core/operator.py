@@ -29,10 +29,12 @@ class Gradient:
     inputs: tuple[int, ...] = ()
     outputs: tuple[int, ...] = ()
     params: Callable[[Any], Attrs] | None = None
+    # In place of `inputs`, where their number has no limit.
+    every_input: bool = False
 
     def operands(self, heads: Sequence[Any], inputs: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
         """Pick the backward operator's operands, or their names, shapes or graph nodes."""
-        kept = [inputs[position] for position in self.inputs if position < len(inputs)]
+        kept = inputs if self.every_input else [inputs[position] for position in self.inputs if position < len(inputs)]
         return [*heads, *kept, *(outputs[position] for position in self.outputs)]
 
     def call(self, params: Params) -> tuple[Operator, Params]:

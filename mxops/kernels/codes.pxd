@@ -64,6 +64,9 @@ cpdef enum Function:
     MINIMUM_GRADIENTS
     POWER_GRADIENTS
     HYPOT_GRADIENTS
+    SELECT
+    SELECT_GRADIENTS
+    MASKED_SCALE
     # The rest take floats only.
     SQRT
     EXP
@@ -77,6 +80,20 @@ cpdef enum Function:
     SIGMOID_GRADIENT
     TANH_GRADIENT
     DIVIDE_GRADIENTS
+    SOFTRELU
+    SOFTSIGN
+    SOFTRELU_GRADIENT
+    SOFTSIGN_GRADIENT
+    WEIGHTED_DIFFERENCE
+
+# Functions of whole rows; see loops/rows.pyx.
+cpdef enum RowFunction:
+    SOFTMAX
+    LOG_SOFTMAX
+    LAYER_NORM
+    SOFTMAX_GRADIENT
+    LOG_SOFTMAX_GRADIENT
+    LAYER_NORM_GRADIENT
 
 cpdef enum Fold:
     SUM

@@ -128,6 +128,37 @@ cdef bint apply_gradient(
     return True
 
 
+cdef bint apply_selection(
+    Function function, const number* a, const number* b, const number* c, number* y, number* z,
+    const number* constants, Py_ssize_t n,
+) noexcept nogil:
+    cdef number scale = constants[0], zero = 0, condition, left, right
+    cdef Py_ssize_t i
+    if function == codes.SELECT:
+        for i in range(n):
+            left, right = b[i], c[i]
+            y[i] = left if a[i] != 0 else right
+    elif function == codes.SELECT_GRADIENTS:
+        # Here the condition comes first, as in SELECT, and the head gradient second.
+        for i in range(n):
+            condition, left = a[i], b[i]
+            y[i] = left if condition != 0 else zero
+            z[i] = zero if condition != 0 else left
+    elif function == codes.MASKED_SCALE:
+        for i in range(n):
+            left = a[i] * scale
+            y[i] = left if b[i] != 0 else zero
+    else:
+        return False
+    return True
+
+
+cdef inline real softrelu(real x) noexcept nogil:
+    """max(x, 0) + ln(1 + exp(-|x|)). The quotient restores what adding 1 rounded away."""
+    cdef real small = maths.exponential[real](-magnitude(x)), whole = 1 + small
+    return (x if x > 0 else <real>0) + (maths.logarithm[real](whole) + (small - (whole - 1)) / whole)
+
+
 cdef void apply_real(
     Function function, const real* a, const real* b, const real* c, real* y, real* z, Py_ssize_t n
 ) noexcept nogil:
@@ -177,6 +208,23 @@ cdef void apply_real(
             quotient, ratio = a[i] / c[i], b[i] / c[i]
             y[i] = quotient
             z[i] = -quotient * ratio
+    elif function == codes.SOFTRELU:
+        for i in range(n):
+            y[i] = softrelu[real](a[i])
+    elif function == codes.SOFTSIGN:
+        for i in range(n):
+            y[i] = a[i] / (one + magnitude[real](a[i]))
+    elif function == codes.SOFTRELU_GRADIENT:
+        for i in range(n):
+            y[i] = a[i] * maths.sigmoid[real](b[i])
+    elif function == codes.SOFTSIGN_GRADIENT:
+        for i in range(n):
+            ratio = one / (one + magnitude[real](b[i]))
+            y[i] = a[i] * ratio * ratio
+    elif function == codes.WEIGHTED_DIFFERENCE:
+        for i in range(n):
+            product = (a[i] - b[i]) * c[i]
+            y[i] = <real>0 if c[i] == 0 else product
 
 
 cdef void apply_typed(Function function, number* y, const Runs* runs) noexcept nogil:
@@ -189,6 +237,8 @@ cdef void apply_typed(Function function, number* y, const Runs* runs) noexcept n
     if apply_arithmetic(function, a, b, y, constants, n):
         return
     if apply_gradient(function, a, b, c, y, z, constants, n):
+        return
+    if apply_selection(function, a, b, c, y, z, constants, n):
         return
     if function == codes.POWER:
         powers.power(a, b, y, n)

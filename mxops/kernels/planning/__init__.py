@@ -3,7 +3,7 @@
 Planning looks only at shapes, strides and dtypes, so a step is made once and used for every later call alike.
 """
 
-from mxops.kernels.codes import Bounds, Fold, Function
+from mxops.kernels.codes import Bounds, Fold, Function, RowFunction
 from mxops.kernels.planning.elementwise import plan_elementwise, working_dtype
 from mxops.kernels.planning.indexing import (
     plan_gather,
@@ -13,10 +13,12 @@ from mxops.kernels.planning.indexing import (
     plan_row_sums,
     plan_scatter_add,
 )
+from mxops.kernels.planning.masking import plan_dropout, plan_selection
 from mxops.kernels.planning.matmul import plan_matmul
 from mxops.kernels.planning.movement import plan_copy, plan_diagonal, plan_fill
 from mxops.kernels.planning.product_gradient import plan_product_gradient
 from mxops.kernels.planning.reduction import Term, plan_reduction
+from mxops.kernels.planning.rows import plan_layer_norm, plan_layer_norm_gradient, plan_softmax
 from mxops.kernels.planning.steps import Step, do_nothing, in_turn, taking
 from mxops.kernels.planning.view import Array, DType, Shape, View
 
@@ -26,6 +28,7 @@ __all__ = [
     "DType",
     "Fold",
     "Function",
+    "RowFunction",
     "Shape",
     "Step",
     "Term",
@@ -34,9 +37,12 @@ __all__ = [
     "in_turn",
     "plan_copy",
     "plan_diagonal",
+    "plan_dropout",
     "plan_elementwise",
     "plan_fill",
     "plan_gather",
+    "plan_layer_norm",
+    "plan_layer_norm_gradient",
     "plan_matmul",
     "plan_one_hot",
     "plan_pick",
@@ -45,6 +51,8 @@ __all__ = [
     "plan_reduction",
     "plan_row_sums",
     "plan_scatter_add",
+    "plan_selection",
+    "plan_softmax",
     "taking",
     "working_dtype",
 ]

@@ -1,0 +1,3 @@
+from mxops.kernels.planning.view import Array
+
+def draw_mask(mask: Array, seed: int, chance: float) -> None: ...

@@ -1,0 +1,18 @@
+from collections.abc import Sequence
+
+from mxops.kernels.codes import RowFunction
+from mxops.kernels.planning.view import Array, DType, View
+
+class Rows:
+    parts: int
+    def __init__(
+        self,
+        function: RowFunction,
+        inputs: Sequence[View | None],
+        results: Sequence[View | None],
+        working: Sequence[DType],
+        constant: float,
+        tile: tuple[int, int],
+        cost: float,
+    ) -> None: ...
+    def __call__(self, *arrays: Array | None, column_sums: Array | None = None) -> None: ...

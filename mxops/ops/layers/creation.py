@@ -1,0 +1,52 @@
+"""Arrays made from parameters alone."""
+
+from dataclasses import dataclass
+
+from numpy.typing import DTypeLike
+
+from mxops.core import attributes
+from mxops.core.dtypes import MOVABLE, SharedDType
+from mxops.core.execution import call
+from mxops.core.operator import Operator
+from mxops.core.params import Params, attribute
+from mxops.core.shapes import (
+    shape_rule,
+)
+from mxops.core.table import register
+from mxops.core.types import Axes, Output, Request, Result
+from mxops.kernels.planning import (
+    DType,
+    plan_fill,
+)
+
+
+@dataclass(frozen=True)
+class ZerosParams(Params):
+    shape: tuple[int, ...] = attribute(attributes.tuple_of(attributes.count), ())
+    # The device that a saved graph names. Everything here runs on the CPU.
+    ctx: str = attribute(attributes.text, "")
+    dtype: DType = attribute(attributes.dtype, "float32")
+
+
+ZEROS = register(
+    Operator(
+        name="_zeros",
+        params=ZerosParams,
+        inputs=(),
+        shapes=shape_rule(lambda params: params.shape),
+        dtypes=SharedDType(MOVABLE, output=lambda params: params.dtype),
+        plan=lambda _params, out: plan_fill(out),
+        takes_strides=True,
+    )
+)
+
+
+def zeros(
+    shape: Axes, *, dtype: DTypeLike = "float32", out: Output = None, req: Request = "write", name: str | None = None
+) -> Result:
+    """Return an array of zeros, by default in float32.
+
+    >>> mxops.zeros(2)
+    array([0., 0.], dtype=float32)
+    """
+    return call(ZEROS, (), (shape, "", dtype), out, req, name)

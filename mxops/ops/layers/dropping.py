@@ -1,0 +1,102 @@
+"""Dropout. The mask follows from the seed, so the gradient draws it again instead of keeping it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from mxops.core import attributes
+from mxops.core.derived import register_backward
+from mxops.core.dtypes import FLOATS, SharedDType
+from mxops.core.execution import call
+from mxops.core.operator import Gradient, Operator
+from mxops.core.params import Params, attribute
+from mxops.core.shapes import (
+    Shapes,
+    read_axes,
+    same_shape,
+)
+from mxops.core.table import register
+from mxops.core.types import Axes, Operand, Output, Request, Result
+from mxops.kernels.planning import (
+    Step,
+    View,
+    plan_copy,
+    plan_dropout,
+)
+
+
+@dataclass(frozen=True)
+class DropoutParams(Params):
+    p: float = attribute(attributes.real, 0.5)
+    mode: str = attribute(attributes.choice("training", "always"), "training")
+    axes: tuple[int, ...] = attribute(attributes.integers, ())
+    cudnn_off: bool | None = attribute(attributes.optional(attributes.flag), False)
+    # MXNet has no such parameter.
+    seed: int | None = attribute(attributes.optional(attributes.count), None)
+
+    def check(self) -> None:
+        if not 0 <= self.p <= 1:
+            raise ValueError(f"p must be from 0 to 1, not {self.p}")
+        if self.seed is not None and self.seed >= 1 << 64:
+            raise ValueError(f"seed must be below 2**64, not {self.seed}")
+
+    def in_training(self, seed: int) -> "DropoutParams":
+        """A seed of the node's own stays."""
+        return replace(self, seed=seed % (1 << 64)) if self.seed is None else self
+
+
+def _shapes(params: DropoutParams, inputs: Shapes, outputs: Shapes) -> tuple[Shapes, Shapes]:
+    if inputs[0] is not None:
+        read_axes(params.axes, len(inputs[0]), "axes")
+    return same_shape(params, inputs, outputs)
+
+
+def _plan(params: DropoutParams, data: View, out: View) -> Step:
+    if params.p == 0 or (params.seed is None and params.mode == "training"):
+        return plan_copy(data, out)
+    shared = read_axes(params.axes, data.ndim, "axes")
+    mask_shape = tuple(1 if axis in shared else extent for axis, extent in enumerate(data.shape))
+    return plan_dropout(data, out, mask_shape, 1 - params.p, params.seed or 0)
+
+
+DROPOUT = register(
+    Operator(
+        name="Dropout",
+        aliases=("_npx_dropout",),
+        params=DropoutParams,
+        shapes=_shapes,
+        dtypes=SharedDType(FLOATS),
+        plan=_plan,
+        gradient=Gradient("_backward_Dropout"),
+        in_training=DropoutParams.in_training,
+        inplace=((0, 0),),
+        takes_strides=True,
+        needs_scratch=True,
+    )
+)
+register_backward(DROPOUT, _plan, inplace=((0, 0),), takes_strides=True)
+
+
+def dropout(
+    data: Operand,
+    p: float = 0.5,
+    *,
+    mode: Literal["training", "always"] = "training",
+    axes: Axes = (),
+    cudnn_off: bool | None = False,
+    seed: int | None = None,
+    out: Output = None,
+    req: Request = "write",
+    name: str | None = None,
+) -> Result:
+    """Given a `seed`, zero each item with chance `p` and divide the others by 1 - p. Without one, copy.
+
+    The same seed gives the same mask, which is shared along `axes`. A graph gets its seeds from
+    `forward(is_train=True, seed=...)`. Mode "always" drops items without a seed too, and then uses seed 0:
+    pass different seeds for different samples. `cudnn_off` has no effect on a CPU.
+
+    >>> mxops.dropout([1.0, 2.0])
+    array([1., 2.])
+    >>> np.unique(mxops.dropout(np.ones(100), 0.75, seed=1))
+    array([0., 4.])
+    """
+    return call(DROPOUT, (data,), (p, mode, axes, cudnn_off, seed), out, req, name)
