@@ -21,3 +21,5 @@ DTYPES: dict[int, DType] = dict(enumerate(map(np.dtype, _NAMES_IN_MXNET_1 + _LAT
 BFLOAT16 = 12
 # MXNet 1.9 cannot open an array of any other dtype.
 WRITABLE_CODES: dict[DType, int] = {np.dtype(name): code for code, name in enumerate(_NAMES_IN_MXNET_1)}
+# A variable that declares any other dtype gives its name under this key, which MXNet passes over.
+NAMED_DTYPE = "__numpy_dtype__"

@@ -1,0 +1,41 @@
+"""Calls that MXNet would refuse, in forms that it reads and that mean the same for inputs of any shape."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+from mxops.formats.rewriting import call
+from mxops.graph.node import Node
+
+
+def _clip(node: Node, params: Any) -> Node:
+    """Both bounds are required."""
+    low, high = params.interval()
+    return dataclasses.replace(node, params=dataclasses.replace(params, a_min=low, a_max=high))
+
+
+def _transpose(node: Node, params: Any) -> Node:
+    """No axis may be negative."""
+    return dataclasses.replace(node, params=dataclasses.replace(params, axes=params.permutation(len(params.axes))))
+
+
+def _reverse(node: Node, params: Any) -> Node:
+    """No axis may be negative, and the rank is unknown. But axis -1 is axis 0 of the transpose."""
+    from_start = [axis for axis in params.axis if axis >= 0]
+    from_end = [-1 - axis for axis in params.axis if axis < 0]
+    if not from_end:
+        return node
+    (data,) = node.inputs
+    if from_start:
+        data = call("reverse", f"{node.name}_leading", data, axis=from_start)
+    data = call("transpose", f"{node.name}_transposed", data)
+    data = call("reverse", f"{node.name}_trailing", data, axis=from_end)
+    return dataclasses.replace(call("transpose", node.name, data).node, attrs=node.attrs)
+
+
+_FORMS: dict[str, Callable[[Node, Any], Node]] = {"clip": _clip, "reverse": _reverse, "transpose": _transpose}
+
+
+def in_mxnet_form(node: Node) -> Node:
+    form = _FORMS.get(node.op.name) if node.op else None
+    return form(node, node.params) if form else node
