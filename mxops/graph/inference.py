@@ -9,7 +9,7 @@ from mxops.core.dtypes import merge_dtypes, read_dtype
 from mxops.core.errors import REFUSALS, named, naming
 from mxops.core.inference import infer_dtypes, infer_shapes
 from mxops.core.shapes import merge, read_shape
-from mxops.graph.node import Entry, Node, require_runnable, topological_order
+from mxops.graph.node import Entry, require_runnable, topological_order
 
 
 class Property(NamedTuple):
@@ -85,12 +85,13 @@ class FlatGraph:
         forwards = True
         while stale:
             for index in sorted(stale, reverse=not forwards):
-                stale.remove(index)
-                for value in _refine(what, self.calls[index], known):
+                call = self.calls[index]
+                changed = _refine(what, call, known)
+                for value in changed:
                     stale.update(neighbours[value])
-                    # A rule has run to its own end, unless one value has two places in the call.
-                    if neighbours[value].count(index) == 1:
-                        stale.remove(index)
+                # A rule runs to its own end, but does not know when two of its inputs are one value.
+                if not changed or len(set(call.inputs)) == len(call.inputs):
+                    stale.remove(index)
             forwards = not forwards
 
 

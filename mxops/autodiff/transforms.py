@@ -1,0 +1,166 @@
+"""`grad`, `value_and_grad` and `vjp`."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mxops.autodiff.tape import ESCAPED, NESTED, Tape, Traced, accumulate, in_native_order
+from mxops.autodiff.trees import map_leaves, paired_leaves
+from mxops.core import attributes
+from mxops.core.dtypes import ARITHMETIC
+from mxops.core.errors import naming
+from mxops.core.operands import read_operand
+from mxops.core.storage import storage_of
+from mxops.graph.gradient_rules import zero_gradient
+from mxops.graph.values import copied, read_head
+
+
+class _Recording:
+    """One run of `function`, with the arguments at `positions` traced. Errors start with `caller`."""
+
+    def __init__(
+        self,
+        caller: str,
+        function: Callable[..., Any],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        positions: Sequence[int],
+    ) -> None:
+        self._tape = Tape()
+        args = list(args)
+        with naming(caller):
+            for position in positions:
+                args[position] = map_leaves(self._trace, args[position])
+        # Containers of our own, since the function may change those that it is given.
+        self._arguments = map_leaves(lambda leaf: leaf, tuple(args[position] for position in positions))
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            self._tape.is_recording = False
+        with naming(caller):
+            self.result = map_leaves(self._read_result, result)
+
+    def _trace(self, leaf: Any) -> Traced:
+        if type(leaf) is Traced:
+            raise ValueError(NESTED if leaf._tape.is_recording else ESCAPED)
+        value = in_native_order(read_operand(leaf, "an argument"))
+        ARITHMETIC.require(value.dtype, "an argument")
+        return self._tape.trace(value)
+
+    def _read_result(self, leaf: Any) -> Traced:
+        if type(leaf) is not Traced:
+            return self._tape.trace(in_native_order(read_operand(leaf, "the function's result")))
+        if leaf._tape is not self._tape:
+            raise ValueError(NESTED if leaf._tape.is_recording else ESCAPED)
+        return leaf
+
+    def value(self) -> Any:
+        """A copy, because the result may be an argument, or be needed for the gradients."""
+        return map_leaves(lambda leaf: copied(leaf._value), self.result)
+
+    def gradients(self, heads: Iterable[tuple[Traced, Any]]) -> tuple[Any, ...]:
+        """The gradient of each traced argument. `heads` pairs results with new arrays that hold their gradients."""
+        found: dict[int, Any] = {}
+        for result, head in heads:
+            accumulate(found, result._slot, head)
+        self._tape.pull_back(found)
+
+        def gradient_of(leaf: Traced) -> Any:
+            if leaf._slot in found:
+                return found[leaf._slot]
+            return zero_gradient(leaf.shape, leaf.dtype, storage_of(leaf._value))
+
+        return map_leaves(gradient_of, self._arguments)  # type: ignore[no-any-return]
+
+
+def _require_callable(function: object) -> None:
+    if not callable(function):
+        raise TypeError(f"function must be callable, not {type(function).__name__}")
+
+
+def _positions(argnums: Sequence[int], count: int) -> list[int]:
+    for number in argnums:
+        if not -count <= number < count:
+            raise ValueError(f"argnums has {number}, but the call has {count} positional arguments")
+    positions = [number % count for number in argnums]
+    if len(set(positions)) < len(positions):
+        raise ValueError(f"argnums {tuple(argnums)} names an argument twice")
+    return positions
+
+
+def _differentiated(
+    caller: str, function: Callable[..., Any], argnums: int | Sequence[int]
+) -> Callable[..., tuple[Any, Any]]:
+    with naming(caller):
+        _require_callable(function)
+        numbers = attributes.named("argnums", attributes.integers, argnums)
+    is_single = np.ndim(argnums) == 0
+
+    @functools.wraps(function)
+    def run(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        with naming(caller):
+            positions = _positions(numbers, len(args))
+        recording = _Recording(caller, function, args, kwargs, positions)
+        result = recording.result
+        if type(result) is not Traced:
+            raise TypeError(f"{caller}: the function must return one array, not a {type(result).__name__}; see vjp")
+        if math.prod(result.shape) != 1:
+            raise ValueError(f"{caller}: the result must have one element, but has shape {result.shape}; see vjp")
+        gradients = recording.gradients([(result, np.ones(result.shape, result.dtype))])
+        return recording.value(), gradients[0] if is_single else gradients
+
+    return run
+
+
+def value_and_grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., tuple[Any, Any]]:
+    """Like `grad`, but the new function returns the result of `function` and then the gradient.
+
+    >>> product = mxops.value_and_grad(lambda w, x: mxops.sum(w * x), argnums=(0, 1))
+    >>> product(np.array([1.0, 2.0]), np.array([3.0, 4.0]))
+    (array([11.]), (array([3., 4.]), array([1., 2.])))
+    """
+    return _differentiated("value_and_grad", function, argnums)
+
+
+def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Callable[..., Any]:
+    """Make a function that gives the gradient of `function`, which is made of mxops calls and returns one element.
+
+    `argnums` is the position of the argument to differentiate, or a tuple of them for a tuple of gradients. Such an
+    argument is an array, or lists, tuples and dicts of arrays, and its gradient has the same structure.
+
+    >>> mxops.grad(lambda x: mxops.sum(x**2))(np.array([1.0, 3.0]))
+    array([2., 6.])
+    """
+    both = _differentiated("grad", function, argnums)
+    return functools.wraps(function)(lambda *args, **kwargs: both(*args, **kwargs)[1])
+
+
+def vjp(function: Callable[..., Any], *args: Any) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
+    """Return `function(*args)` and its pullback, which maps the result's gradient to a tuple of the arguments'.
+
+    The result may be any array, or lists, tuples and dicts of arrays. The pullback can be called many times. It
+    refers to the arrays that `function` read, so those must not change before then.
+
+    >>> y, pullback = mxops.vjp(lambda x: mxops.repeat(x, 2), np.array([5.0, 6.0]))
+    >>> pullback(np.array([1.0, 2.0, 3.0, 4.0]))
+    (array([3., 7.]),)
+    """
+    with naming("vjp"):
+        _require_callable(function)
+    recording = _Recording("vjp", function, args, {}, range(len(args)))
+
+    def pullback(gradient: Any) -> tuple[Any, ...]:
+        heads = []
+        with naming("vjp"):
+            for result, head in paired_leaves(recording.result, gradient, "the gradient"):
+                if type(head) is Traced:
+                    raise ValueError(NESTED)
+                heads.append((result, copied(read_head(head, result.shape, result.dtype, "the gradient"))))
+        return recording.gradients(heads)
+
+    return recording.value(), pullback
