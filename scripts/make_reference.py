@@ -1,0 +1,137 @@
+"""Write docs/operators.md from the operator table, and docs/api.md from the public names."""
+
+import argparse
+import dataclasses
+import itertools
+from collections.abc import Iterable
+from pathlib import Path
+
+import mxops
+import public_names
+
+ROOT = Path(__file__).resolve().parent.parent
+PINNED_INTERFACE = ROOT / "tests" / "data" / "public_interface.txt"
+
+OPERATORS_INTRODUCTION = """\
+# Operators
+
+Every entry of the operator table, as `mxops.get_op` and `mxops.invoke` name it. The functions that call them are in
+the [API reference](api.md). `python scripts/make_reference.py` writes this page.
+
+- **Inputs** in italics are indices or labels: each has a dtype of its own and no gradient.
+- A **parameter** with no default is required. It takes a Python value or MXNet's string for one.
+- **In place** lists pairs of an input and an output that may be one array at no cost. Any other overlap gives the
+  same result through a copy.
+- **Flags**: `scratch` is `needs_scratch`, and `random` is the absence of `deterministic`.
+"""
+
+API_INTRODUCTION = """\
+# API reference
+
+The public interface is `mxops.__version__` and the names on this page. Subpackages, such as `mxops.core`, are private
+and may change in any release. `from mxops import *` leaves out the names that would hide a builtin.
+`python scripts/make_reference.py` writes this page. Examples assume `import mxops` and `import numpy as np`.
+
+Operator functions share three keywords:
+
+| Keyword | Meaning |
+|---|---|
+| `out` | An array of the result's shape and dtype to fill and return. It may be strided and may overlap an input. |
+| `req` | `"write"` overwrites `out`, `"add"` adds to it, and `"null"` computes nothing. |
+| `name` | The name of the new node, when the inputs are Symbols. |
+"""
+
+
+def _code(texts: Iterable[str]) -> str:
+    return ", ".join(f"`{text}`" for text in texts)
+
+
+def _parameters(op: mxops.Operator) -> str:
+    return _code(
+        field.name if field.default is dataclasses.MISSING else f"{field.name}={field.default!r}"
+        for field in dataclasses.fields(op.params)
+    )
+
+
+def _inputs(op: mxops.Operator) -> str:
+    try:
+        names = op.input_names()
+    except ValueError:
+        return "set by the parameters"
+    listed = ", ".join(f"*{name}*" if position in op.indices else name for position, name in enumerate(names))
+    return listed + (" (by default)" if callable(op.inputs) else "")
+
+
+def _cells(op: mxops.Operator) -> dict[str, str]:
+    flags = {"scratch": op.needs_scratch, "random": not op.deterministic}
+    return {
+        "Operator": _code([op.name]),
+        "Aliases": _code(op.aliases),
+        "Inputs": _inputs(op),
+        "Outputs": "set by the parameters" if callable(op.outputs) else str(op.outputs),
+        "Parameters": _parameters(op),
+        "Gradient": _code([op.gradient.operator] if op.gradient else []),
+        "In place": ", ".join(f"{source}→{target}" for source, target in op.inplace),
+        "Flags": ", ".join(flag for flag, is_set in flags.items() if is_set),
+    }
+
+
+def _table(operators: Iterable[mxops.Operator], *left_out: str) -> str:
+    rows = [_cells(op) for op in operators]
+    columns = [column for column in rows[0] if column not in left_out]
+    lines = [columns, ["---"] * len(columns), *([row[column] for column in columns] for row in rows)]
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+
+
+def operators_page() -> str:
+    operators = [mxops.get_op(name) for name in sorted(mxops.list_ops(), key=lambda name: name.lower().lstrip("_"))]
+    return "\n".join(
+        [
+            OPERATORS_INTRODUCTION,
+            "## Forward operators\n",
+            _table(op for op in operators if not op.is_backward),
+            "## Backward operators\n",
+            "Each takes its forward operator's parameters and has one output for each forward input. One that cannot\n"
+            "tell that input's shape from its own inputs takes it from `out`.\n",
+            _table((op for op in operators if op.is_backward), "Parameters", "Gradient"),
+        ]
+    )
+
+
+def _markdown(docstring: str) -> list[str]:
+    """The paragraphs, with examples fenced."""
+    blocks = []
+    for is_example, group in itertools.groupby(docstring.split("\n\n"), lambda text: text.startswith(">>>")):
+        text = "\n\n".join(group)
+        blocks.append(f"```pycon\n{text}\n```" if is_example else text)
+    return blocks
+
+
+def api_page() -> str:
+    entries = list(public_names.entries())
+    blocks = [API_INTRODUCTION.rstrip()]
+    for entry in entries:
+        if entry.name == entry.main_name:
+            blocks.append(f"{'###' if '.' in entry.name else '##'} `{entry.name}`")
+            if entry.signature() != entry.name:
+                blocks.append(f"```text\n{entry.signature()}\n```")
+            if spellings := [other.name for other in entries if other.main_name == entry.name != other.name]:
+                blocks.append(f"Also spelled {_code(spellings)}.")
+            blocks += _markdown(entry.docstring())
+    return "\n\n".join(blocks) + "\n"
+
+
+PAGES = {ROOT / "docs" / "operators.md": operators_page, ROOT / "docs" / "api.md": api_page}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pin", action="store_true", help="also accept today's public names and signatures for good")
+    files = PAGES | ({PINNED_INTERFACE: public_names.listing} if parser.parse_args().pin else {})
+    for path, make in files.items():
+        path.write_text(make(), encoding="utf-8")
+        print(f"wrote {path.relative_to(ROOT)}")
+
+
+if __name__ == "__main__":
+    main()

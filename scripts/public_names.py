@@ -1,0 +1,57 @@
+"""The public interface of mxops, read from the package itself."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import mxops
+
+# Classes that users get from a call and never make, with their public members where those are not all.
+_NOT_CONSTRUCTED = {"Operator", "Symbol", "Executor"}
+_ONLY_MEMBERS = {"Operator": ("backward", "infer_shape", "infer_type", "input_names", "num_outputs")}
+
+
+class Entry(NamedTuple):
+    name: str  # dotted for a member of a class
+    value: Any
+    main_name: str  # differs from `name` for another spelling of the same object
+
+    def signature(self) -> str:
+        """Without annotations, whose text depends on the versions of Python and NumPy."""
+        is_warning = inspect.isclass(self.value) and issubclass(self.value, Warning)
+        if not callable(self.value) or is_warning or self.name in _NOT_CONSTRUCTED:
+            return self.name
+        parameters = inspect.signature(self.value).parameters.values()
+        bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters if parameter.name != "self"]
+        return f"{self.name}{inspect.Signature(bare)}"
+
+    def docstring(self) -> str:
+        return inspect.getdoc(self.value) or ""
+
+
+def top_level_names() -> list[str]:
+    """Those in `__all__`, and those kept out of it because they are builtins' names too."""
+    names = [name for name, value in vars(mxops).items() if not name.startswith("_") and not inspect.ismodule(value)]
+    return sorted(names, key=lambda name: (name.lower(), name))
+
+
+def _members(name: str, kind: type) -> Iterator[Entry]:
+    own = {member for base in kind.__mro__ if base.__module__.startswith("mxops") for member in vars(base)}
+    for member in _ONLY_MEMBERS.get(name, sorted(own)):
+        value = getattr(kind, member)
+        if (member == "__call__" or not member.startswith("_")) and (callable(value) or isinstance(value, property)):
+            yield Entry(f"{name}.{member}", value, f"{name}.{member}")
+
+
+def entries() -> Iterator[Entry]:
+    for name in top_level_names():
+        value = getattr(mxops, name)
+        main_name = value.__name__ if getattr(mxops, value.__name__, None) is value else name
+        yield Entry(name, value, main_name)
+        if inspect.isclass(value) and name == main_name:
+            yield from _members(name, value)
+
+
+def listing() -> str:
+    lines = [e.signature() if e.name == e.main_name else f"{e.name} = {e.main_name}" for e in entries()]
+    return "\n".join(lines) + "\n"

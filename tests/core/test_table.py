@@ -1,0 +1,107 @@
+"""The table's entries against what MXNet declares."""
+
+import dataclasses
+import pickle
+
+import pytest
+
+import mxops
+from ops.helpers import refused
+
+SLICE = "begin end step"
+DOT = "transpose_a transpose_b forward_stype"
+
+# name: aliases, inputs, parameters, gradient
+DECLARED = {
+    "Reshape": ("reshape", "data", "shape reverse target_shape keep_highest", "_backward_copy"),
+    "Flatten": ("flatten _npx_batch_flatten", "data", "", "_backward_copy"),
+    "transpose": ("", "data", "axes", "transpose"),
+    "expand_dims": ("_npi_expand_dims", "data", "axis", "_backward_copy"),
+    "slice": ("crop _npx_slice _npi_slice _sparse_slice", "data", SLICE, "_backward_slice"),
+    "_slice_assign": ("_crop_assign _npi_slice_assign", "lhs rhs", SLICE, None),
+    "_crop_assign_scalar": ("_slice_assign_scalar _npi_slice_assign_scalar", "data", f"{SLICE} scalar", None),
+    "slice_axis": ("", "data", "axis begin end", "_backward_slice_axis"),
+    "dot": ("_sparse_dot", "lhs rhs", DOT, "_backward_dot"),
+    "batch_dot": ("_npx_batch_dot", "lhs rhs", DOT, "_backward_batch_dot"),
+    "clip": ("_npi_clip _sparse_clip", "data", "a_min a_max", "_backward_clip"),
+    "repeat": ("_np_repeat", "data", "repeats axis", "_backward_repeat"),
+    "tile": ("_npi_tile", "data", "reps", "_backward_tile"),
+    "reverse": ("flip", "data", "axis", "_backward_reverse"),
+    "_power": ("_Power", "lhs rhs", "", "_backward_power"),
+    "_maximum": ("_Maximum", "lhs rhs", "", "_backward_maximum"),
+    "_minimum": ("_Minimum", "lhs rhs", "", "_backward_minimum"),
+    "_hypot": ("_Hypot", "lhs rhs", "", "_backward_hypot"),
+    "prod": ("", "data", "axis keepdims exclude", "_backward_prod"),
+    "nanprod": ("", "data", "axis keepdims exclude", "_backward_nanprod"),
+    "Embedding": (
+        "_npx_embedding _sparse_Embedding",
+        "data weight",
+        "input_dim output_dim dtype sparse_grad",
+        "_backward_Embedding",
+    ),
+    "take": ("_npi_take", "a indices", "axis mode", "_backward_take"),
+    "batch_take": ("", "a indices", "", None),
+    "one_hot": ("_npx_one_hot", "indices", "depth on_value off_value dtype", None),
+    "_npi_fill_diagonal": ("", "a", "val wrap", None),
+}
+
+
+@pytest.mark.parametrize("name", DECLARED)
+def test_names_inputs_parameters_and_gradient(name):
+    aliases, inputs, parameters, gradient = DECLARED[name]
+    op = mxops.get_op(name)
+    assert (op.name, set(op.aliases)) == (name, set(aliases.split()))
+    assert all(mxops.get_op(alias) is op and alias not in mxops.list_ops() for alias in op.aliases)
+    assert (op.input_names(), op.num_outputs()) == (inputs.split(), 1)
+    assert [field.name for field in dataclasses.fields(op.params)] == parameters.split()
+    assert gradient in (None, op.gradient and op.gradient.operator)
+    assert op.deterministic
+
+
+@pytest.mark.parametrize(
+    ("names", "inputs"),
+    [
+        ("copy reshape slice slice_axis repeat tile reverse", "gradient"),
+        ("dot batch_dot power maximum minimum hypot", "gradient lhs rhs"),
+        ("clip Embedding", "gradient data"),
+        ("prod nanprod", "gradient data output"),
+        ("take", "gradient indices"),
+    ],
+)
+def test_inputs_of_backward_operators(names, inputs):
+    for name in names.split():
+        assert mxops.get_op(f"_backward_{name}").input_names() == inputs.split()
+
+
+@pytest.mark.parametrize(
+    ("names", "pairs"),
+    [
+        ("Reshape Flatten expand_dims _backward_copy _slice_assign _crop_assign_scalar", {(0, 0)}),
+        ("_power _maximum _minimum _hypot", {(0, 0), (1, 0)}),
+        ("_backward_power _backward_maximum _backward_minimum _backward_hypot", {(0, 1)}),
+    ],
+)
+def test_in_place_pairs(names, pairs):
+    assert [name for name in names.split() if not pairs <= set(mxops.get_op(name).inplace)] == []
+
+
+def test_flags():
+    scratch = ["batch_dot", "reverse", "Embedding", "take"]
+    scratch += [f"_backward_{name}" for name in scratch]
+    scratch += ["prod", "nanprod", "_maximum", "_minimum", "_hypot", "_npi_fill_diagonal"]
+    assert [name for name in scratch if not mxops.get_op(name).needs_scratch] == []
+    assert [name for name in mxops.list_ops() if mxops.get_op(name).is_backward != ("_backward" in name)] == []
+
+
+def test_lookups_that_fail():
+    with refused("'revrse'.*reverse", KeyError):
+        mxops.get_op("revrse")
+    with refused("_npx_reshape", KeyError):
+        mxops.invoke("_npx_reshape", [[1]])
+    with refused("string", TypeError):
+        mxops.get_op(None)
+
+
+def test_names_are_sorted_and_entries_pickle_as_themselves():
+    assert mxops.list_ops() == sorted(mxops.list_ops())
+    assert pickle.loads(pickle.dumps(mxops.get_op("flip"))) is mxops.get_op("reverse")

@@ -1,0 +1,1 @@
+"""What each operator means, in cases worked out by hand."""
