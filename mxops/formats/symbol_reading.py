@@ -64,7 +64,7 @@ def _read_shape(text: str, is_np_shape: bool) -> PartialShape:
     return tuple(None if extent == -1 or (extent == 0 and not is_np_shape) else extent for extent in extents)
 
 
-def _read_dtype_code(text: str) -> DType | None:
+def _read_dtype_code(text: str) -> "DType | None":
     code = attributes.integer(text)
     if code == codes.BFLOAT16:
         return np.dtype(np.float32)  # as load_params reads its value
