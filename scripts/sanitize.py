@@ -19,9 +19,10 @@ FLAGS = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=
 
 def copy_sources() -> None:
     """Modification times are kept, so that only what has changed is compiled again."""
-    for folder in ("docs", "scripts", "tests"):
-        shutil.rmtree(COPY / folder, ignore_errors=True)
     for folder in ("mxops", "docs", "scripts", "tests"):
+        for path in list((COPY / folder).rglob("*")):
+            if path.is_file() and path.suffix != ".so":
+                path.unlink()
         built = shutil.ignore_patterns("*.so", "__pycache__")
         shutil.copytree(ROOT / folder, COPY / folder, ignore=built, dirs_exist_ok=True)
     for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
