@@ -42,10 +42,9 @@ def infer_shapes(op: Operator, params: Params, inputs: Shapes, outputs: Shapes) 
     names = op.inputs_for(params), output_names(op, params)
     while True:
         found_inputs, found_outputs = op.shapes(params, inputs, outputs)
-        merged = (
-            list(map(merge, inputs, found_inputs, names[0])),
-            list(map(merge, outputs, found_outputs, names[1])),
-        )
+        # Outputs first, so that a wrong `out` is blamed and not the input that it contradicts.
+        merged_outputs = list(map(merge, outputs, found_outputs, names[1]))
+        merged = list(map(merge, inputs, found_inputs, names[0])), merged_outputs
         if merged == (inputs, outputs):
             return merged
         inputs, outputs = merged

@@ -22,6 +22,7 @@ from mxops.kernels.planning import (
     Step,
     Term,
     View,
+    do_nothing,
     plan_copy,
     plan_elementwise,
     plan_product_gradient,
@@ -87,6 +88,8 @@ def _plan_extremum_gradient(params: ReduceParams, head: View, data: View, output
 def _plan_product_gradient(
     skips_nan: bool, params: ReduceParams, head: View, data: View, _output: View, gradient: View
 ) -> Step:
+    if gradient.size == 0:
+        return do_nothing
     return plan_product_gradient(params.against(head, data), data, gradient, skips_nan)
 
 

@@ -124,6 +124,11 @@ def test_a_backward_entry_asks_for_out_when_it_cannot_tell_the_shape():
         mxops.invoke("_backward_slice", [ramp(2)], {"begin": 0, "end": 2})
 
 
+def test_backward_copy_takes_its_shape_from_out_or_else_from_the_gradient():
+    assert_equal(mxops.invoke("_backward_copy", [ramp(2, 3)], out=[zeros(6)])[0], ramp(6))
+    assert_equal(mxops.invoke("_backward_copy", [ramp(2, 3)])[0], ramp(2, 3))
+
+
 def test_a_result_too_large_for_memory_is_a_memory_error():
     with refused("tile", MemoryError):
         mxops.tile(ramp(4), 2**56)
