@@ -195,7 +195,7 @@ cdef inline real power_sign(real a, real b, bint lowered) noexcept nogil:
     """The 1, -1 or NaN that turns |a|**b into a**b; or |a|**(b - 1) into a**(b - 1), if `lowered`."""
     cdef real odd = with_sign_of[real](1, a), even = 1
     if lowered:
-        odd, even = even, odd
+        odd, even = even, odd if magnitude(b) < <real>INFINITY else even
     cdef real fractional = <real>NAN if (a < 0) & (a > <real>-INFINITY) else <real>1
     cdef real whole = even if is_whole[real](b * <real>0.5) else odd
     return whole if is_whole(b) else fractional

@@ -57,6 +57,18 @@ cdef inline void real_power(const real* a, const real* b, real* y, Py_ssize_t n)
         y[i] = size * maths.power_sign[real](a[i], b[i], False)
 
 
+cdef inline double mend_lowered(double size, double log, double b) noexcept nogil:
+    """Put back into |a| ** (b - 1) what rounding dropped from b - 1, an error that ln|a| magnifies."""
+    cdef double step = (b - 1) - b
+    cdef double change = log * ((b - ((b - 1) - step)) - (1 + step))
+    return size * (1 + (change if magnitude(change) < 1e-9 else 0))
+
+
+cdef inline double flushed(double size) noexcept nogil:
+    """A float power stops short of zero, which would show in a product with infinity."""
+    return 0 if size < 1e-300 else size
+
+
 cdef inline void real_power_gradients(
     const real* g, const real* a, const real* b, real* by_a, real* by_b, Py_ssize_t n
 ) noexcept nogil:
@@ -70,14 +82,14 @@ cdef inline void real_power_gradients(
     raise_magnitudes(a, &logs, b, 0, raised, n)
     for i in range(n):
         head, base, exponent = g[i], a[i], b[i]
-        size = lowered[i]
+        size = flushed(lowered[i]) if real is float else mend_lowered(lowered[i], logs.high[i], exponent)
         lowered[i] = head * (exponent * (1.0 if (exponent == 1) | (magnitude(base) == 1) else size))
-        size = raised[i]
+        size = flushed(raised[i]) if real is float else raised[i]
         raised[i] = head * (logs.high[i] * (1.0 if (exponent == 0) | (base == 1) else size))
     for i in range(n):
         left = <real>lowered[i] * maths.power_sign[real](a[i], b[i], True)
         left = <real>0 if b[i] == 0 else left
-        right = <real>raised[i]
+        right = <real>raised[i] * maths.power_sign[real](a[i], b[i], False)
         right = <real>math.NAN if a[i] < 0 else right
         right = <real>0 if (a[i] == 0) & (b[i] >= 0) else right
         by_a[i], by_b[i] = left, right
