@@ -30,10 +30,15 @@ def _power(a: Array, b: Array) -> Array:
     return np.where((a == -np.inf) & (b == 0.5), np.inf, np.power(a, b))
 
 
+def _sloped(g: Array, slope: Array) -> Array:
+    """For integers, MXNet cuts the slope towards zero before it multiplies."""
+    return g * (slope if g.dtype.kind == "f" else np.trunc(slope))
+
+
 def _power_gradients(g: Array, a: Array, b: Array) -> Pair:
     by_base = np.where(b == 0, 0, b * _power(a, np.where(b == 0, b, b - np.ones_like(b))))
     by_exponent = np.where((a == 0) & (b >= 0), 0, _power(a, b) * np.log(a.astype(np.float64)))
-    return g * by_base, g * by_exponent
+    return g * by_base, _sloped(g, by_exponent)
 
 
 def _hypot(a: Array, b: Array) -> Array:
@@ -50,7 +55,7 @@ def _hypot_gradients(g: Array, a: Array, b: Array) -> Pair:
     longer = np.maximum(abs(a), abs(b))
     a, b = a / longer, b / longer
     length = np.hypot(a, b)
-    return g * np.where(longer == 0, 0, a / length), g * np.where(longer == 0, 0, b / length)
+    return _sloped(g, np.where(longer == 0, 0, a / length)), _sloped(g, np.where(longer == 0, 0, b / length))
 
 
 def _selected(g: Array, to_a: Array, to_b: Array) -> Pair:
