@@ -16,6 +16,8 @@ from mxops.core.errors import naming
 from mxops.core.operator import Operator
 from mxops.core.params import Params
 from mxops.core.shapes import PartialShape, Shapes, is_known, read_shape
+from mxops.core.types import Request
+from mxops.graph.executor import Executor
 from mxops.graph.inference import DTYPE, SHAPE, FlatGraph, Property, by_name
 from mxops.graph.node import Entry, Node, topological_order
 from mxops.graph.overloads import Arithmetic
@@ -152,6 +154,21 @@ class Symbol(Arithmetic):
         ([dtype('int32'), dtype('int32')], [dtype('int32')], [])
         """
         return self._infer(DTYPE, dtypes, named)
+
+    def bind(
+        self, args: Mapping[str, Any] | None = None, grad_req: Request | Mapping[str, Request] = "null"
+    ) -> Executor:
+        """Return an executor that keeps references to `args`. Variables left out must be given to its `forward`.
+
+        `grad_req` is "write", "add" or "null" for all variables, or a dict in which a name left out is "null".
+
+        >>> run = (mxops.Variable("w") * mxops.Variable("x")).bind({"w": np.array([2.0])}, grad_req={"w": "write"})
+        >>> run.forward(x=np.array([3.0, 4.0]))
+        [array([6., 8.])]
+        >>> run.backward()
+        {'w': array([7.])}
+        """
+        return Executor(self, args, grad_req)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write this graph as MXNet's symbol JSON."""

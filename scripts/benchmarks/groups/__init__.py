@@ -7,6 +7,7 @@ from benchmarks.groups import (
     arithmetic,
     company,
     elementwise,
+    graph,
     indexing,
     matrices,
     movement,
@@ -30,6 +31,7 @@ GROUPS = {
     "tiny": tiny.WORKLOADS,
     "arithmetic": arithmetic.WORKLOADS,
     "company": company.WORKLOADS,
+    "graph": graph.WORKLOADS,
     "sparse": sparse.WORKLOADS,
     "training": training.WORKLOADS,
 }

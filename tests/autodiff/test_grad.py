@@ -1,0 +1,169 @@
+"""`grad`, `value_and_grad` and `vjp`, against derivatives worked out on paper."""
+
+import math
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import mxops
+
+X = np.array([0.5, 2.0])
+X.flags.writeable = False
+
+
+@pytest.mark.parametrize(
+    ("function", "derivative"),
+    [
+        (lambda x: x * x + x, 2 * X + 1),
+        (lambda x: 1 - x / 4, [-0.25, -0.25]),
+        (lambda x: 3 / x, -3 / X**2),
+        (lambda x: 2**x + x**3, 2**X * math.log(2) + 3 * X**2),
+        (lambda x: x**x, X**X * (np.log(X) + 1)),
+        (lambda x: abs(-x), [1, 1]),
+        (lambda x: X * x - np.float64(2) * x, X - 2),
+        (lambda x: x * [1, 2], [1, 2]),
+        (lambda x: x * X.astype(">f8"), X),
+        (lambda x: mxops.take(x, [1, 1]), [0, 2]),
+        (lambda x: mxops.take(x, x), [1, 1]),
+        (lambda x: mxops.where(x > 1, x * x, x), [1, 4]),
+        (lambda x: mxops.cast(x, "float32") * 3, [3, 3]),
+        (lambda x: x * np.exp(mxops.block_grad(x)), np.exp(X)),
+        (lambda x: X, [0, 0]),
+    ],
+)
+def test_derivatives(function, derivative):
+    value, found = mxops.value_and_grad(lambda x: mxops.sum(function(x)))(X)
+    assert_allclose(value, np.sum(function(X)))
+    assert found.dtype == X.dtype
+    assert_allclose(found, derivative)
+
+
+def test_structures_keywords_and_unused_arguments():
+    def loss(unused, params, *, scale):
+        first, (second,) = params.pop("layers")
+        return mxops.sum(first * second) * scale
+
+    params = {"layers": [X, (X + 1,)], "spare": np.ones((1, 2), np.float32)}
+    found, by_unused = mxops.grad(loss, argnums=(-1, 0))(3.0, params, scale=2)
+    assert_array_equal(found["layers"][0], 2 * X + 2)
+    assert type(found["layers"][1]) is tuple
+    assert_array_equal(found["layers"][1][0], 2 * X)
+    assert (found["spare"].dtype, found["spare"].tolist(), by_unused.tolist()) == (np.float32, [[0, 0]], 0)
+
+
+def test_control_flow():
+    def grow(x):
+        while x < 10:
+            x = x * x
+        return x if x.item() > 50 else -x
+
+    assert mxops.grad(grow)(2.0) == -4 * 2.0**3
+    assert mxops.grad(grow)(3.0) == 4 * 3.0**3
+
+
+def test_a_long_loop():
+    def repeated(x):
+        total = x
+        for _ in range(5000):
+            total = total + x
+        return total
+
+    assert mxops.grad(repeated)(1.0) == 5001
+
+
+def test_a_pullback_can_be_used_again_after_the_result_is_changed():
+    result, pullback = mxops.vjp(lambda x: {"grown": mxops.exp(x), "same": x}, X)
+    result["grown"].fill(0)
+    for scale in (1, 2):
+        assert_allclose(pullback({"grown": [scale, scale], "same": X})[0], scale * np.exp(X) + X)
+
+
+def test_values_that_no_gradient_reads_are_freed():
+    def function(x):
+        doubled = x * 2
+        reference = weakref.ref(doubled._value)
+        total = mxops.sum(doubled)
+        del doubled
+        assert reference() is None
+        return total
+
+    assert_array_equal(mxops.grad(function)(X), [2, 2])
+
+
+@pytest.mark.parametrize(
+    "leak", [np.exp, np.sum, np.asarray, float, math.exp, lambda x: np.dot(X, x), lambda x: mxops.sum([x, x])]
+)
+def test_a_gradient_is_never_lost_silently(leak):
+    with pytest.raises(TypeError, match=r"[Tt]raced"):
+        mxops.grad(leak)(1.0)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        mxops.grad(mxops.exp),
+        lambda x: mxops.grad(lambda y: x * y)(1.0),
+        lambda x: mxops.grad(lambda y: x * 2)(1.0),
+        lambda x: mxops.vjp(mxops.exp, 1.0)[1](x)[0],
+        lambda x: mxops.invoke("_backward_exp", [x, x])[0],
+    ],
+)
+def test_second_derivatives_are_refused(function):
+    with pytest.raises(ValueError, match="second derivatives"):
+        mxops.grad(function)(1.0)
+
+
+def test_an_unrelated_gradient_inside_a_function_is_a_constant():
+    assert mxops.grad(lambda x: x * mxops.grad(mxops.square)(3.0))(1.0) == 6
+
+
+def test_an_exception_leaves_nothing_behind():
+    escaped = []
+
+    def failing(x):
+        escaped.append(x)
+        raise KeyError("own")
+
+    with pytest.raises(KeyError, match="own"):
+        mxops.grad(failing)(X)
+    with pytest.raises(ValueError, match="kept after its function returned"):
+        mxops.exp(escaped[0])
+    assert mxops.grad(mxops.square)(3.0) == 6
+
+
+def test_threads_record_at_the_same_time():
+    barrier = threading.Barrier(4, timeout=30)
+
+    def cube(x):
+        square = x * x
+        barrier.wait()
+        return square * x
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(mxops.grad(cube), [1.0, 2.0, 3.0, 4.0])) == [3, 12, 27, 48]
+
+
+@pytest.mark.parametrize(
+    ("attempt", "kind", "message"),
+    [
+        (lambda: mxops.grad(mxops.exp)(X), ValueError, r"one element, but has shape \(2,\)"),
+        (lambda: mxops.grad(lambda x: (x, x))(1.0), TypeError, "one array, not a tuple"),
+        (lambda: mxops.grad(lambda x: None)(1.0), TypeError, "result must be an array"),
+        (lambda: mxops.grad(X), TypeError, "callable"),
+        (lambda: mxops.grad(mxops.exp, 1)(X), ValueError, "argnums has 1"),
+        (lambda: mxops.grad(mxops.exp, (0, -1))(X), ValueError, "twice"),
+        (lambda: mxops.grad(mxops.exp, 0.5), TypeError, "argnums"),
+        (lambda: mxops.grad(mxops.sum)(X > 0), TypeError, "dtype bool"),
+        (lambda: mxops.grad(lambda x: mxops.exp(x, out=np.ones(2)))(X), TypeError, "out and req"),
+        (lambda: mxops.vjp(mxops.exp, X)[1](np.ones(3)), ValueError, r"shape \(3,\), but \(2,\)"),
+        (lambda: mxops.vjp(mxops.exp, X)[1](np.ones(2, np.float32)), TypeError, "float32"),
+        (lambda: mxops.vjp(lambda x: [x, x], X)[1]([X]), ValueError, "2 entries"),
+    ],
+)
+def test_misuse_is_refused(attempt, kind, message):
+    with pytest.raises(kind, match=message):
+        attempt()
