@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mxops.core.arrays import is_native, packed_copy
-from mxops.core.dispatch import Dispatcher, Plan, signature
+from mxops.core.dispatch import Cache, Dispatcher, Plan, signature
 from mxops.core.errors import naming
 from mxops.core.inference import require_list
 from mxops.core.operands import read_inputs, read_outputs, ready_inputs
@@ -24,16 +24,23 @@ from mxops.kernels.planning import Array
 if TYPE_CHECKING:
     from mxops.core.operator import Operator
 
+# Parsing costs more than a small kernel, and a traced function makes the same calls on every run.
+_handed_over = Cache()
+
 
 def _hand_over(op: Operator, attrs: Attrs, inputs: Any, out: Any, req: Any, name: Any) -> list[Any] | None:
     """The outputs from the first input that takes calls over, if there is one."""
     for value in inputs if isinstance(inputs, list | tuple) else ():
         if type(value) is not np.ndarray and hasattr(type(value), "__mxops_call__"):
-            with naming(op.name):
-                if out is not None or req != "write":
-                    raise TypeError(f"out and req cannot be used with a {type(value).__name__}")
-                params = op.params.parse(attrs)
-                require_list(inputs, op.inputs_for(params), "inputs")
+            key = signature(op, (attrs, len(inputs), req), None, None) if out is None else None
+            params = _handed_over.get(key)
+            if params is None:
+                with naming(op.name):
+                    if out is not None or req != "write":
+                        raise TypeError(f"out and req cannot be used with a {type(value).__name__}")
+                    params = op.params.parse(attrs)
+                    require_list(inputs, op.inputs_for(params), "inputs")
+                _handed_over.put(key, params)
             return value.__mxops_call__(op, params, inputs, name)  # type: ignore[no-any-return]
     return None
 
