@@ -150,21 +150,24 @@ cdef void log_softmax_gradient(const Block* block, real* dx) noexcept nogil:
         g, powers, dx = g + n, powers + n, dx + n
 
 
-cdef double centre(const real* x, real* centred, real* spare, Py_ssize_t n, double eps, double* mean) noexcept nogil:
-    """Take the mean off a row, and give the standard deviation.
-
-    The mean goes in two steps, because one rounded number cannot hold a large mean finely enough.
-    """
-    cdef double share = 1.0 / n, variance
-    cdef real rough = <real>(total(x, n) * share)
+cdef inline double variance_about(real mean, const real* x, real* centred, real* spare, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
-        centred[i] = x[i] - rough
-    cdef real rest = <real>(total(centred, n) * share)
-    for i in range(n):
-        centred[i] -= rest
+        centred[i] = x[i] - mean
         spare[i] = centred[i] * centred[i]
-    mean[0], variance = <double>rough + rest, total(spare, n) * share
+    return total(spare, n) / n
+
+
+cdef double centre(const real* x, real* centred, real* spare, Py_ssize_t n, double eps, double* mean) noexcept nogil:
+    """Take the mean off a row, and give the standard deviation."""
+    cdef real rough = <real>(total(x, n) / n), rest = 0
+    cdef double variance = variance_about[real](rough, x, centred, spare, n)
+    cdef Py_ssize_t i
+    if <double>rough * rough >= variance:
+        # One rounded number cannot hold a mean finely enough that is larger than the spread.
+        rest = <real>(total(centred, n) / n)
+        variance = variance_about[real](rest, centred, centred, spare, n)
+    mean[0] = <double>rough + rest
     if real is float and not 1e-30 < variance + eps < INFINITY:
         # The sums or the squares left the range of floats.
         mean[0] = variance = 0
@@ -173,7 +176,7 @@ cdef double centre(const real* x, real* centred, real* spare, Py_ssize_t n, doub
         mean[0] /= n
         for i in range(n):
             centred[i] = <real>(x[i] - mean[0])
-            variance += (x[i] - mean[0]) * (x[i] - mean[0]) * share
+            variance += (x[i] - mean[0]) * (x[i] - mean[0]) / n
     return sqrt(variance + eps)
 
 
