@@ -5,45 +5,63 @@ same memory as the first input.
 """
 
 from libc.math cimport INFINITY, log, sqrt
+from libc.stdint cimport INT32_MIN, INT64_MIN, int32_t, int64_t, uint32_t, uint64_t
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport real
 from mxops.kernels.loops.maths cimport exponential
-from mxops.kernels.loops.scalars cimport multiply_add
+from mxops.kernels.loops.scalars cimport double_bits, double_from_bits, float_bits, float_from_bits, multiply_add
 
 cdef enum:
     LANES = 16
     STRETCH = 256  # items summed in their own dtype, before a double takes over
 
 
-cdef inline real join(bint largest, real a, real b) noexcept nogil:
-    if largest:
-        return b if b > a else a
-    return a + b
+cdef inline int32_t ordered32(int32_t bits) noexcept nogil:
+    """A float's bits as an integer that sorts as the float does, and back."""
+    return bits ^ <int32_t>(<uint32_t>(bits >> 31) >> 1)
 
 
-cdef inline void join_lanes(bint largest, real* lanes, const real* x, Py_ssize_t count) noexcept nogil:
+cdef inline int64_t ordered64(int64_t bits) noexcept nogil:
+    return bits ^ <int64_t>(<uint64_t>(bits >> 63) >> 1)
+
+
+cdef inline real largest(const real* x, Py_ssize_t n) noexcept nogil:
+    """Compilers vectorise a maximum only of integers. NaN may win or not: it spoils the row either way."""
+    cdef int32_t narrow = INT32_MIN
+    cdef int64_t wide = INT64_MIN
+    cdef Py_ssize_t i
+    if real is float:
+        for i in range(n):
+            narrow = max(narrow, ordered32(<int32_t>float_bits(x[i])))
+        return float_from_bits(<uint32_t>ordered32(narrow))
+    else:
+        for i in range(n):
+            wide = max(wide, ordered64(<int64_t>double_bits(x[i])))
+        return double_from_bits(<uint64_t>ordered64(wide))
+
+
+cdef inline void add_lanes(real* lanes, const real* x, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(count):
-        lanes[j] = join[real](largest, lanes[j], x[j])
+        lanes[j] += x[j]
 
 
-cdef inline real fold(bint largest, const real* x, Py_ssize_t n) noexcept nogil:
-    """The sum, or the largest item. That passes over NaN, which spoils the row's sum later anyway."""
+cdef inline real short_total(const real* x, Py_ssize_t n) noexcept nogil:
     cdef real[LANES] lanes
-    cdef real result = -INFINITY if largest else 0
+    cdef real result = 0
     cdef Py_ssize_t j
     if n >= LANES:
         for j in range(LANES):
-            lanes[j] = result
+            lanes[j] = 0
         for j in range(n // LANES):
-            join_lanes(largest, &lanes[0], x + j * LANES, LANES)
-        join_lanes(largest, &lanes[0], &lanes[8], 8)
-        join_lanes(largest, &lanes[0], &lanes[4], 4)
-        join_lanes(largest, &lanes[0], &lanes[2], 2)
-        result = join[real](largest, lanes[0], lanes[1])
+            add_lanes(&lanes[0], x + j * LANES, LANES)
+        add_lanes(&lanes[0], &lanes[8], 8)
+        add_lanes(&lanes[0], &lanes[4], 4)
+        add_lanes(&lanes[0], &lanes[2], 2)
+        result = lanes[0] + lanes[1]
     for j in range(n - n % LANES, n):
-        result = join[real](largest, result, x[j])
+        result += x[j]
     return result
 
 
@@ -51,7 +69,7 @@ cdef double total(const real* x, Py_ssize_t n) noexcept nogil:
     cdef double result = 0
     cdef Py_ssize_t start = 0
     while start < n:
-        result += fold(False, x + start, min(n - start, <Py_ssize_t>STRETCH))
+        result += short_total(x + start, min(n - start, <Py_ssize_t>STRETCH))
         start += STRETCH
     return result
 
@@ -86,7 +104,7 @@ cdef void shift_logits(const real* x, real* y, Py_ssize_t n, real scale) noexcep
         for i in range(n):
             y[i] = -x[i]
         x, scale = y, -scale
-    cdef real top = fold(True, x, n)
+    cdef real top = largest(x, n)
     for i in range(n):
         y[i] = (x[i] - top) * scale
 

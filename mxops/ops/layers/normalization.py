@@ -11,6 +11,7 @@ from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
 from mxops.core.shapes import (
     Shapes,
+    compatible,
     merge,
     read_axis,
     with_extent,
@@ -42,7 +43,8 @@ class LayerNormParams(Params):
 def _shapes(params: LayerNormParams, inputs: Shapes, outputs: Shapes) -> tuple[Shapes, Shapes]:
     data = merge(outputs[0], inputs[0], "the output")
     for statistic in filter(None, outputs[1:]):
-        data = merge(data, with_extent(statistic, read_axis(params.axis, len(statistic)), None), "data")
+        implied = with_extent(statistic, read_axis(params.axis, len(statistic)), None)
+        data = merge(data, implied) if compatible(data, implied) else data
     axis = 0 if data is None else read_axis(params.axis, len(data))
     scale = merge(inputs[2], merge(inputs[1], (data[axis] if data else None,), "gamma"), "beta")
     if data is None or scale is None:
@@ -106,6 +108,6 @@ def layer_norm(
     >>> mxops.layer_norm([[1.0, 5.0]], [1.0, 3.0], [0.0, 0.5], eps=0)
     array([[-1. ,  3.5]])
     """
-    outs = out if out is None or isinstance(out, list | tuple) else [out]
+    outs: Any = out if out is None or isinstance(out, list | tuple) else [out]
     results = execute(LAYER_NORM, (axis, eps, output_mean_var), (data, gamma, beta), outs, req, name)
     return results if len(results) > 1 else results[0]

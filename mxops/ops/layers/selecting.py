@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from mxops.core import attributes
 from mxops.core.derived import register_backward
 from mxops.core.dtypes import ARITHMETIC, INDICES, MOVABLE, REALS, SharedDType
@@ -123,8 +125,16 @@ def _by_rows(condition: View, data: View) -> View:
     return condition.split([(condition.size, *[1] * (data.ndim - 1))])
 
 
+def _as_bytes(view: View) -> View:
+    return view._replace(shape=(*view.shape, view.dtype.itemsize), dtype=np.dtype(np.uint8), strides=(*view.strides, 1))
+
+
 def _plan_where(_params: Params, condition: View, x: View, y: View, out: View) -> Step:
-    return plan_selection(Function.SELECT, _by_rows(condition, x), [x, y], [out])
+    condition = _by_rows(condition, x)
+    if x.dtype not in ARITHMETIC.members:
+        condition = condition._replace(shape=(*condition.shape, 1), strides=(*condition.strides, 0))
+        x, y, out = map(_as_bytes, (x, y, out))
+    return plan_selection(Function.SELECT, condition, [x, y], [out])
 
 
 def _plan_where_gradient(
@@ -144,7 +154,7 @@ WHERE = register(
         inputs=("condition", "x", "y"),
         indices={0: REALS},
         shapes=_where_shapes,
-        dtypes=SharedDType(ARITHMETIC),
+        dtypes=SharedDType(MOVABLE),
         plan=_plan_where,
         gradient=Gradient("_backward_where", inputs=(0,)),
         inplace=((1, 0), (2, 0)),
