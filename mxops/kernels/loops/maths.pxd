@@ -203,11 +203,7 @@ cdef inline real power_sign(real a, real b, bint lowered) noexcept nogil:
 
 cdef inline real scaled_hypot(real* a, real* b, real* scale) noexcept nogil:
     """Divide a and b by `scale`, a power of two that keeps their squares in range, and give their length."""
-    cdef real left = magnitude(a[0]), right = magnitude(b[0])
-    cdef bint is_infinite = (left == <real>INFINITY) | (right == <real>INFINITY)
-    scale[0] = binade[real](left if left > right else right)
+    scale[0] = binade[real](max(magnitude(a[0]), magnitude(b[0])))
     a[0] *= reciprocal_binade(scale[0])
     b[0] *= reciprocal_binade(scale[0])
-    cdef real length = square_root(multiply_add[real](a[0], a[0], b[0] * b[0]))
-    # An infinite side decides the length even if the other is NaN.
-    return <real>INFINITY if is_infinite else length
+    return square_root(multiply_add[real](a[0], a[0], b[0] * b[0]))

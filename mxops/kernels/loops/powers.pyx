@@ -44,6 +44,14 @@ cdef inline void raise_magnitudes(
             y[i] = math.pow(magnitude[double](a[i]), b[i] - less)
 
 
+cdef inline bint all_positive(const real* a, Py_ssize_t n) noexcept nogil:
+    cdef int positive = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        positive += a[i] > 0
+    return positive == n
+
+
 cdef inline void real_power(const real* a, const real* b, real* y, Py_ssize_t n) noexcept nogil:
     cdef Logs logs
     cdef double[CHUNK] sizes
@@ -69,21 +77,25 @@ cdef inline double flushed(double size) noexcept nogil:
     return 0 if size < 1e-300 else size
 
 
-cdef inline void real_power_gradients(
-    const real* g, const real* a, const real* b, real* by_a, real* by_b, Py_ssize_t n
+cdef inline bint is_moderate(double raised) noexcept nogil:
+    """Whether |a| ** b has its full precision, so that dividing it by |a| gives |a| ** (b - 1)."""
+    return (raised > 1e-290) & (raised < 1e290)
+
+
+cdef inline void any_power_gradients(
+    const real* g, const real* a, const real* b, const Logs* logs, double* raised, real* by_a, real* by_b,
+    Py_ssize_t n,
 ) noexcept nogil:
-    cdef Logs logs
-    cdef double[CHUNK] lowered, raised
+    cdef double[CHUNK] lowered
     cdef double head, base, exponent, size
     cdef real left, right
     cdef Py_ssize_t i
-    take_logs(a, &logs, n)
-    raise_magnitudes(a, &logs, b, 1, lowered, n)
-    raise_magnitudes(a, &logs, b, 0, raised, n)
+    raise_magnitudes(a, logs, b, 1, lowered, n)
     for i in range(n):
-        head, base, exponent = g[i], a[i], b[i]
+        head, base, exponent = g[i], magnitude[double](a[i]), b[i]
         size = flushed(lowered[i]) if real is float else mend_lowered(lowered[i], logs.high[i], exponent)
-        lowered[i] = head * (exponent * (1.0 if (exponent == 1) | (magnitude(base) == 1) else size))
+        size = 1.0 if (exponent == 1) | (base == 1) else size
+        lowered[i] = head * (exponent * (raised[i] / base if is_moderate(raised[i]) else size))
         size = flushed(raised[i]) if real is float else raised[i]
         raised[i] = head * (logs.high[i] * (1.0 if (exponent == 0) | (base == 1) else size))
     for i in range(n):
@@ -92,6 +104,30 @@ cdef inline void real_power_gradients(
         right = <real>raised[i] * maths.power_sign[real](a[i], b[i], False)
         right = <real>math.NAN if a[i] < 0 else right
         right = <real>0 if (a[i] == 0) & (b[i] >= 0) else right
+        by_a[i], by_b[i] = left, right
+
+
+cdef inline void real_power_gradients(
+    const real* g, const real* a, const real* b, real* by_a, real* by_b, Py_ssize_t n
+) noexcept nogil:
+    """A chunk of positive bases and moderate powers takes a short way to the same bits."""
+    cdef Logs logs
+    cdef double[CHUNK] raised
+    cdef double head
+    cdef real left, right
+    cdef int64_t unusual = 0
+    cdef Py_ssize_t i
+    take_logs(a, &logs, n)
+    raise_magnitudes(a, &logs, b, 0, raised, n)
+    for i in range(n):
+        unusual += not is_moderate(raised[i])
+    if unusual or not all_positive(a, n):
+        any_power_gradients(g, a, b, &logs, raised, by_a, by_b, n)
+        return
+    for i in range(n):
+        head = g[i]
+        left, right = <real>(head * (b[i] * (raised[i] / a[i]))), <real>(head * (logs.high[i] * raised[i]))
+        left = <real>0 if b[i] == 0 else left
         by_a[i], by_b[i] = left, right
 
 
@@ -143,12 +179,16 @@ cdef void power_gradients(
 
 cdef void hypot(const number* a, const number* b, number* y, Py_ssize_t n) noexcept nogil:
     cdef number left, right, scale, length
+    cdef bint is_infinite
     cdef Py_ssize_t i
     for i in range(n):
         left, right = a[i], b[i]
         if number is float or number is double:
+            # An infinite side decides the length even if the other is NaN.
+            is_infinite = (magnitude(left) == <number>math.INFINITY) | (magnitude(right) == <number>math.INFINITY)
             length = maths.scaled_hypot(&left, &right, &scale)
-            y[i] = length * scale
+            length *= scale
+            y[i] = <number>math.INFINITY if is_infinite else length
         else:
             y[i] = <number>whole_hypot(whole_magnitude(left), whole_magnitude(right))
 
