@@ -20,6 +20,7 @@ from mxops.core.operands import read_inputs
 from mxops.core.operator import Operator
 from mxops.core.params import Params
 from mxops.core.sparse_calls import to_dense
+from mxops.core.types import Request
 from mxops.graph.gradient_rules import backward_call, passes_gradient
 from mxops.graph.overloads import Arithmetic
 from mxops.kernels.planning import DType, Shape
@@ -85,9 +86,9 @@ class Tape:
         for op, params, sources, forms, results, kept in reversed(self._records):
             if gradients.keys().isdisjoint([result[0] for result in results]):
                 continue
-            heads = [gradients.pop(slot) if slot in gradients else np.zeros(*form) for slot, *form in results]  # type: ignore[call-overload]
+            heads = [gradients.pop(slot) if slot in gradients else np.zeros(*form) for slot, *form in results]
             sums: list[Any] = [None] * len(sources)
-            requests = ["null"] * len(sources)
+            requests: list[Request] = ["null"] * len(sources)
             for position, slot in enumerate(sources):
                 if slot is None:
                     continue

@@ -196,7 +196,7 @@ def _read_requests(grad_req: Any, graph: FlatGraph) -> dict[str, Any]:
     return {name: request for name, request in requests.items() if request != "null"}
 
 
-def _deliver(gradient: Any, buffer: Array, request: str) -> Array:
+def _deliver(gradient: Any, buffer: Array, request: Request) -> Array:
     if isinstance(gradient, RowSparse):
         if request == "write":
             buffer[...] = 0

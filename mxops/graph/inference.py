@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from mxops.core.dispatch import Cache, signature
 from mxops.core.dtypes import merge_dtypes, read_dtype
 from mxops.core.errors import REFUSALS, named, naming
 from mxops.core.inference import infer_dtypes, infer_shapes
@@ -82,11 +83,12 @@ class FlatGraph:
             for value in (*call.inputs, *call.outputs):
                 neighbours[value].append(index)
         stale = set(range(len(self.calls)))
+        answers = Cache()
         forwards = True
         while stale:
             for index in sorted(stale, reverse=not forwards):
                 call = self.calls[index]
-                changed = _refine(what, call, known)
+                changed = _refine(what, call, known, answers)
                 for value in changed:
                     stale.update(neighbours[value])
                 # A rule runs to its own end, but does not know when two of its inputs are one value.
@@ -95,12 +97,16 @@ class FlatGraph:
             forwards = not forwards
 
 
-def _refine(what: Property, call: Call, known: list[Any]) -> list[int]:
-    """Apply one node's rule, and return the values of which more is known now."""
+def _refine(what: Property, call: Call, known: list[Any], answers: Cache) -> list[int]:
+    """Apply one node's rule, and return the values of which more is known now. Like nodes share `answers`."""
     node, inputs, outputs = call
     changed = []
     try:
-        found = what.infer(node.op, node.params, [known[v] for v in inputs], [known[v] for v in outputs])
+        question = node.params, [known[v] for v in inputs], [known[v] for v in outputs]
+        key = signature(node.op, question, None, None)
+        if (found := answers.get(key)) is None:
+            found = what.infer(node.op, *question)
+            answers.put(key, found)
         for value, result in zip((*inputs, *outputs), (*found[0], *found[1]), strict=True):
             before, after = known[value], what.merge(known[value], result, "an input")
             # `is` first, because NumPy takes None for float64 when it compares dtypes.

@@ -11,6 +11,7 @@ from mxops.core.errors import REFUSALS, named, naming
 from mxops.core.execution import execute
 from mxops.core.planner import plan_step, require_addressable
 from mxops.core.sparse_calls import to_dense
+from mxops.core.types import Request
 from mxops.graph.memory_plan import MemoryPlan, runs_on_views
 from mxops.graph.tasks import Form, Task
 from mxops.graph.values import copied
@@ -49,7 +50,9 @@ def _view_step(source: int, target: int, shape: Shape) -> Step:
 
 
 def _sparse_step(task: Task, sources: Sequence[int], targets: Sequence[int]) -> Step:
-    requests = ["null" if value is None else "add" if value in task.sums else "write" for value in task.outputs]
+    requests: list[Request] = [
+        "null" if value is None else "add" if value in task.sums else "write" for value in task.outputs
+    ]
     summed = [target if request == "add" else _NOTHING for target, request in zip(targets, requests, strict=True)]
     like = [(form.shape, form.dtype) for form in task.output_forms]
 

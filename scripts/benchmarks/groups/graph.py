@@ -8,6 +8,8 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from benchmarks.inputs import Input, InputMaker
 from benchmarks.workload import ACCUMULATED, Function, Staged, Workload, Yardstick, spelled
 
@@ -42,7 +44,7 @@ def chain_row(name: str, shape: tuple[int, ...]) -> Workload:
 
 def word_batch(make: InputMaker) -> list[Input]:
     tables = [make.floats((WORDS, WORD_WIDTH), -0.5, 0.5) for _ in range(2)]
-    signs = -make.floats((TARGETS,), 1, 1)
+    signs = np.full(TARGETS, -1, make.dtype)
     signs[0] = 1
     return [*tables, make.zipf_ids((PAIRS, 1), WORDS), make.zipf_ids((PAIRS, TARGETS), WORDS), signs]
 
