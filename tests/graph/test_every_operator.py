@@ -15,7 +15,7 @@ def test_composed_calls_match_direct_ones(sample):
 
     def twice(*values):
         """Copies are inputs that the executor may overwrite, and the second call's gradients must be added."""
-        copies = [mxops.invoke("_copy", [value])[0] for value in values]
+        copies = [mxops.reverse(value, ()) for value in values]
         return [*mxops.invoke(op.name, copies, attrs), *mxops.invoke(op.name, copies, attrs)]
 
     args = {f"x{position}": value for position, value in enumerate(inputs)}
