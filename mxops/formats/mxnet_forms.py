@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mxops.formats.rewriting import call
+from mxops.formats.symbol_records import SEED
 from mxops.graph.node import Node
 
 
@@ -33,7 +34,20 @@ def _reverse(node: Node, params: Any) -> Node:
     return dataclasses.replace(call("transpose", node.name, data).node, attrs=node.attrs)
 
 
-_FORMS: dict[str, Callable[[Node, Any], Node]] = {"clip": _clip, "reverse": _reverse, "transpose": _transpose}
+def _dropout(node: Node, params: Any) -> Node:
+    """There is no seed parameter, but a hidden key is passed over."""
+    if params.seed is None:
+        return node
+    attrs = {**node.attrs, SEED: str(params.seed)}
+    return dataclasses.replace(node, params=dataclasses.replace(params, seed=None), attrs=attrs)
+
+
+_FORMS: dict[str, Callable[[Node, Any], Node]] = {
+    "Dropout": _dropout,
+    "clip": _clip,
+    "reverse": _reverse,
+    "transpose": _transpose,
+}
 
 
 def in_mxnet_form(node: Node) -> Node:

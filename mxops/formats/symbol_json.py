@@ -19,8 +19,6 @@ from mxops.graph.node import Entry, Node, topological_order
 from mxops.graph.symbol import Symbol
 
 _MXNET_VERSION = 10901
-# Parameters that MXNet requires, though mxops may have a default for them.
-_ALWAYS_WRITTEN = ("num_args",)
 
 
 def save_symbol(symbol: Symbol, path: FilePath) -> None:
@@ -103,7 +101,7 @@ def _param_texts(params: Params) -> dict[str, str]:
     texts = {}
     for field in dataclasses.fields(params):
         text = _text(getattr(params, field.name))
-        if field.default is dataclasses.MISSING or text != _text(field.default) or field.name in _ALWAYS_WRITTEN:
+        if field.default is dataclasses.MISSING or text != _text(field.default):
             texts[field.name] = text
     return texts
 

@@ -12,7 +12,7 @@ from mxops.core.shapes import PartialShape
 from mxops.core.table import find_op
 from mxops.formats import codes
 from mxops.formats.files import FilePath
-from mxops.formats.symbol_records import MAX_OUTPUTS, VARIABLE, Document, Record, read_document
+from mxops.formats.symbol_records import MAX_OUTPUTS, SEED, VARIABLE, Document, Record, read_document
 from mxops.formats.symbol_upgrades import implied_inputs, upgraded_attrs
 from mxops.graph.node import Entry, Node
 from mxops.graph.symbol import Symbol
@@ -115,6 +115,8 @@ def _read_params(op: Operator, record: Record, outputs_used: int, is_np_shape: b
             raise ValueError(f"num_args is {declared}, but it has {given} inputs")
     if op.name == "_zeros":
         attrs["shape"] = _read_shape(record.attrs.get("shape", "()"), is_np_shape)
+    if op.name == "Dropout" and SEED in attrs:
+        attrs["seed"] = attrs[SEED]
     params = op.params.parse(attrs)
     names, outputs = op.inputs_for(params), op.outputs_for(params)
     if len(names) != given:

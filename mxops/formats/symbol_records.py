@@ -13,6 +13,8 @@ Link: TypeAlias = tuple[int, int]  # a node's position, and one of its outputs
 VARIABLE = "null"
 # Holds a control-flow node's bodies, as JSON text, among its attributes until the node is written again.
 SUBGRAPHS = "__subgraphs__"
+# Holds Dropout's seed, which is no parameter in MXNet.
+SEED = "__seed__"
 # Far beyond any real node. A file must not be able to ask for more memory than that by one number.
 MAX_OUTPUTS = 1 << 16
 

@@ -2,6 +2,8 @@
 
 import importlib
 import importlib.util
+import os
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -95,6 +97,25 @@ class Jax(Library):
         return lambda: jax.block_until_ready(compiled(*inputs))
 
 
+class MXNet(Library):
+    """It does not import on a current NumPy, so it has an interpreter of its own, and is skipped without one."""
+
+    def is_installed(self) -> bool:
+        return bool(self.interpreter)
+
+    def from_numpy(self, array: np.ndarray) -> Any:
+        return self.module().nd.array(array, dtype=array.dtype)
+
+    def to_numpy(self, value: Any) -> np.ndarray:
+        return value.asnumpy()
+
+
+def mxnet_interpreter() -> str:
+    """Absolute, because workers start in another folder."""
+    found = shutil.which(os.environ.get("MXNET_PYTHON", ""))
+    return os.path.abspath(found) if found else os.environ.get("MXNET_PYTHON", "")
+
+
 OURS = "mxops"
 MAIN_PEERS = ("numpy", "torch", "jax")
 
@@ -106,6 +127,7 @@ LIBRARIES = {
         Library("numpy", "NumPy"),
         Torch("torch", "PyTorch"),
         Jax("jax", "JAX"),
+        MXNet("mxnet", "MXNet", mxnet_interpreter()),
         Library("scipy", "SciPy"),
     )
 }

@@ -10,6 +10,7 @@ from benchmarks.groups import (
     graph,
     indexing,
     matrices,
+    models,
     movement,
     reductions,
     sparse,
@@ -34,6 +35,7 @@ GROUPS = {
     "graph": graph.WORKLOADS,
     "sparse": sparse.WORKLOADS,
     "training": training.WORKLOADS,
+    "models": models.WORKLOADS,
 }
 
 WORKLOADS = {workload.name: workload for workloads in GROUPS.values() for workload in workloads}

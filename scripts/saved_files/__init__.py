@@ -1,0 +1,1 @@
+"""Having the real MXNet open and run the files that mxops writes."""
