@@ -8,6 +8,7 @@ import numpy as np
 
 import mxops
 from conformance.corpus import Case, bundled_corpora, read_corpus
+from mxops.formats.model import weights_for
 
 DATA = Path(__file__).resolve().parents[2] / "tests" / "data"
 # Operators that MXNet 1.9.1 does not have.
@@ -58,10 +59,11 @@ def respelled_calls() -> Iterator[Job]:
 
 def saved_models() -> Iterator[Job]:
     for folder in sorted((DATA / "models").iterdir()):
-        model = mxops.load_model(folder / "model-symbol.json", folder / "model-0000.params")
+        symbol = mxops.load_symbol(folder / "model-symbol.json")
+        stored = weights_for(symbol, mxops.load_params(folder / "model-0000.params"))
         with np.load(folder / "io.npz") as io:
-            arrays = {**model.params, **{name: io[f"in:{name}"] for name in model.input_names}}
-            yield Job(folder.name, model.symbol, arrays, [io[f"out:{n}"] for n in range(len(model.symbol))])
+            arrays = {name: stored[name] if name in stored else io[f"in:{name}"] for name in symbol.list_arguments()}
+            yield Job(folder.name, symbol, arrays, [io[f"out:{n}"] for n in range(len(symbol))])
 
 
 def saved_arrays() -> Iterator[Job]:

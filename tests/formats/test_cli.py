@@ -1,0 +1,84 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import mxops
+from mxops.cli import main
+
+DATA = Path(__file__).parents[1] / "data"
+GRAPH = DATA / "models" / "text_classifier" / "model-symbol.json"
+WEIGHTS = GRAPH.with_name("model-0000.params")
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        status = main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        return status, [" ".join(line.split()) for line in printed.out.splitlines()], printed.err
+
+    return run
+
+
+@pytest.mark.parametrize("files", [(GRAPH, WEIGHTS), (WEIGHTS, GRAPH)])
+def test_inspect_a_model(files, run):
+    status, lines, _ = run("inspect", *files)
+    assert (status, lines[1:5]) == (0, ["inputs:", "tokens", "label", "outputs:"])
+    assert {"embed_weight (60, 8) float32", "FullyConnected 2", "mxops has every operator of this graph"} < set(lines)
+
+
+def test_inspect_marks_what_is_missing(run, tmp_path):
+    (tmp_path / "graph").write_text(GRAPH.read_text().replace('"op": "Dropout"', '"op": "Pooling"'))
+    status, lines, _ = run("inspect", tmp_path / "graph")
+    assert (status, "Pooling 1 MISSING" in lines, lines[-1]) == (0, True, "mxops cannot run: Pooling")
+
+
+def test_inspect_arrays(run, tmp_path):
+    mxops.save_params(tmp_path / "odd", {"a\x1b[2J": np.ones(1)})
+    _, lines, _ = run("inspect", DATA / "params" / "csr.params", tmp_path / "odd")
+    assert {"some (4, 5) float32 csr", r"a\x1b[2J (1,) float64"} < set(lines)
+
+
+@pytest.mark.parametrize("sample", sorted(DATA.glob("params/*.params")), ids=lambda path: path.stem)
+def test_convert(sample, run, tmp_path):
+    assert run("convert", sample, tmp_path / "out.npz")[0] == 0
+    with np.load(tmp_path / "out.npz") as got, np.load(sample.with_suffix(".npz")) as want:
+        assert set(got) == set(want)
+        for name in want:
+            np.testing.assert_array_equal(got[name], want[name], strict=True)
+
+
+def test_convert_takes_any_name_and_overwrites_nothing_unasked(run, tmp_path):
+    source = tmp_path / "m-0000.params"
+    mxops.save_params(source, {"file": np.ones(1), "allow_pickle": np.ones(1)})
+    assert [run("convert", *files)[0] for files in ([source], [source], [source, source])] == [0, 1, 1]
+    with np.load(tmp_path / "m-0000.npz") as archive:
+        assert list(archive) == list(mxops.load_params(source))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["inspect", "absent.json"], "absent.json: No such file"),
+        (["inspect", GRAPH.with_name("io.npz")], "zip archive"),
+        (["convert", GRAPH], "not a .params file"),
+        (["convert", WEIGHTS, "absent/out.npz"], "out.npz: No such file"),
+    ],
+)
+def test_errors_are_one_line(arguments, message, run):
+    status, lines, error = run(*arguments)
+    assert (status, lines, error.count("\n"), message in error) == (1, [], 1, True)
+
+
+def test_a_wrong_command_line_is_one_line(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["inspect"])
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_info_runs_as_a_module():
+    done = subprocess.run([sys.executable, "-m", "mxops", "info"], capture_output=True, text=True, check=True)
+    assert done.stdout.startswith(f"mxops: {mxops.__version__}\n")
