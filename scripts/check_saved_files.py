@@ -22,6 +22,7 @@ from conformance.compare import difference
 from conformance.mxnet_worker import ENVIRONMENT
 from saved_files.jobs import Job, all_jobs
 
+QUIET = {"MXNET_STORAGE_FALLBACK_LOG_VERBOSE": "0"}
 RUNNER = Path(__file__).resolve().parent / "saved_files" / "run_in_mxnet.py"
 
 
@@ -57,7 +58,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     with tempfile.TemporaryDirectory() as folder:
         write_jobs(jobs, Path(folder))
         try:
-            subprocess.run([options.interpreter, RUNNER, folder], env={**os.environ, **ENVIRONMENT}, check=True)
+            subprocess.run(
+                [options.interpreter, RUNNER, folder], env={**os.environ, **ENVIRONMENT, **QUIET}, check=True
+            )
         except (OSError, subprocess.CalledProcessError) as error:
             parser.exit(2, f"{parser.prog}: error: cannot run MXNet: {error}\n")
         problems = {job.label: problem_of(job, Path(folder, str(number))) for number, job in enumerate(jobs)}

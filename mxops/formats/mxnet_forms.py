@@ -35,11 +35,18 @@ def _reverse(node: Node, params: Any) -> Node:
 
 
 def _dropout(node: Node, params: Any) -> Node:
-    """There is no seed parameter, but a hidden key is passed over."""
+    """There is no seed parameter, but a hidden key is passed over. With a seed, a node drops outside training too."""
     if params.seed is None:
         return node
     attrs = {**node.attrs, SEED: str(params.seed)}
-    return dataclasses.replace(node, params=dataclasses.replace(params, seed=None), attrs=attrs)
+    return dataclasses.replace(node, params=dataclasses.replace(params, seed=None, mode="always"), attrs=attrs)
+
+
+def _with_scalar(node: Node, params: Any) -> Node:
+    """Unless told that the scalar is whole, MXNet makes an integer array float64."""
+    is_whole = isinstance(params.scalar, float) and params.scalar.is_integer()
+    is_int = params.is_int or is_whole or isinstance(params.scalar, int)
+    return dataclasses.replace(node, params=dataclasses.replace(params, is_int=is_int))
 
 
 _FORMS: dict[str, Callable[[Node, Any], Node]] = {
@@ -51,5 +58,7 @@ _FORMS: dict[str, Callable[[Node, Any], Node]] = {
 
 
 def in_mxnet_form(node: Node) -> Node:
+    if hasattr(node.params, "is_int"):
+        return _with_scalar(node, node.params)
     form = _FORMS.get(node.op.name) if node.op else None
     return form(node, node.params) if form else node

@@ -28,7 +28,8 @@ def save_params(path: FilePath, arrays: Mapping[str, Any] | Sequence[Any]) -> No
     """Write a dict or a list of arrays, dense or sparse, as a file that MXNet's `nd.load` reads.
 
     Names are stored as given; MXNet's checkpoints put "arg:" before each. An existing file is replaced only once
-    the new one is whole. If a dense array is 0-d or empty, MXNet opens the file in NumPy-shape mode only.
+    the new one is whole. If a dense array is 0-d or empty, MXNet opens the file in NumPy-shape mode only,
+    and only if it has no sparse array.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:

@@ -80,7 +80,7 @@ def _makes_zeros(node: Node) -> bool:
 
 def _stated_shape(node: Node) -> PartialShape:
     """The shape whose spelling depends on the file's mode, if the node has one."""
-    return vars(node.params)["shape"] if _makes_zeros(node) else node.shape  # type: ignore[no-any-return]
+    return vars(node.params)["shape"] if _makes_zeros(node) else node.shape
 
 
 def _attrs(node: Node, is_np_shape: bool) -> dict[str, str]:

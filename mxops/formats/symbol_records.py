@@ -19,7 +19,7 @@ SEED = "__seed__"
 MAX_OUTPUTS = 1 << 16
 
 _UNVERSIONED = 800
-_KINDS = {dict: "an object", list: "a list", str: "a string"}
+_KINDS: dict[type, str] = {dict: "an object", list: "a list", str: "a string"}
 
 
 @dataclass

@@ -38,8 +38,8 @@ def recorded_cases() -> Iterator[Job]:
                 yield Job(case.id, *graph_of(case), case.outputs)
 
 
-def respelled_calls() -> Iterator[Job]:
-    """Calls that MXNet refuses as they stand, and what it lacks a spelling for in names and declarations."""
+def unrecorded_calls() -> Iterator[Job]:
+    """What no recorded case has: above all, calls that MXNet would refuse or misread as they stand."""
     values = np.arange(24).reshape(2, 3, 4) - 9
     x = mxops.Variable("größe")
     for dtype in ("float32", "int32"):
@@ -54,7 +54,8 @@ def respelled_calls() -> Iterator[Job]:
         ):
             yield Job(f"{label}, {dtype}", symbol, {"größe": data}, [expected])
     data = values.astype("float32")
-    yield Job("seeded dropout", mxops.dropout(x, 0.5, seed=3), {"größe": data}, [data])
+    yield Job("seeded dropout", mxops.dropout(x, 0.0, seed=3), {"größe": data}, [data])
+    yield Job("make_loss", mxops.invoke("make_loss", [x])[0], {"größe": data}, [data])
 
 
 def saved_models() -> Iterator[Job]:
@@ -76,4 +77,4 @@ def saved_arrays() -> Iterator[Job]:
 
 
 def all_jobs() -> list[Job]:
-    return [*recorded_cases(), *respelled_calls(), *saved_models(), *saved_arrays()]
+    return [*recorded_cases(), *unrecorded_calls(), *saved_models(), *saved_arrays()]

@@ -25,7 +25,7 @@ ARRAYS = {
 def lookup():
     rows = mxops.embedding(mxops.Variable("words", (None,), "int32"), mxops.Variable("table"), 4, 3, name="rows")
     turned = mxops.reverse(mxops.clip(rows, None, 5.5, name="capped"), -1, name="turned")
-    kept = mxops.dropout(turned, 0.25, seed=1, name="kept")
+    kept = mxops.dropout(turned, 0.0, seed=1, name="kept")
     return mxops.Group([mxops.slice(kept, (None, 1), (None, None), name="cut"), mxops.sum(rows, axis=1, name="total")])
 
 

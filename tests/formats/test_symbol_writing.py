@@ -7,7 +7,7 @@ import pytest
 
 import mxops
 from conformance.compare import difference
-from saved_files.jobs import UNKNOWN_TO_MXNET, recorded_cases, respelled_calls
+from saved_files.jobs import UNKNOWN_TO_MXNET, recorded_cases, unrecorded_calls
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def check_round_trip(job, path):
 
 def test_every_operator_survives_saving(path):
     jobs = {}
-    for job in recorded_cases():
+    for job in (*recorded_cases(), *unrecorded_calls()):
         jobs.setdefault(job.symbol._entries[0].node.op.name, []).append(job)
     assert {*jobs, *UNKNOWN_TO_MXNET} == {name for name in mxops.list_ops() if not mxops.get_op(name).is_backward}
     for cases in jobs.values():
@@ -32,17 +32,28 @@ def test_every_operator_survives_saving(path):
             check_round_trip(job, path)
 
 
-@pytest.mark.parametrize("job", list(respelled_calls()), ids=lambda job: job.label)
-def test_respelled_calls_keep_their_meaning_and_name(job, path):
+@pytest.mark.parametrize("job", list(unrecorded_calls()), ids=lambda job: job.label)
+def test_unrecorded_calls_keep_their_meaning_and_name(job, path):
     check_round_trip(job, path)
     assert mxops.load_symbol(path).list_outputs() == job.symbol.list_outputs()
 
 
 def test_dropout_keeps_its_seed(path):
     ones = np.ones(64)
-    mxops.dropout(mxops.Variable("x"), 0.5, mode="always", seed=3).save(path)
+    mxops.dropout(mxops.Variable("x"), 0.5, seed=3).save(path)
     (result,) = mxops.load_symbol(path).bind({"x": ones}).forward()
-    np.testing.assert_array_equal(result, mxops.dropout(ones, 0.5, mode="always", seed=3))
+    np.testing.assert_array_equal(result, mxops.dropout(ones, 0.5, seed=3))
+
+
+def test_calls_are_written_in_forms_that_mxnet_reads(path):
+    x = mxops.transpose(mxops.clip(mxops.Variable("x"), None, 1) * 2.0, (-1, 0))
+    mxops.dropout(x, seed=3).save(path)
+    assert [node["attrs"] for node in json.loads(path.read_bytes())["nodes"][1:]] == [
+        {"a_min": "-inf", "a_max": "1"},
+        {"scalar": "2.0"},
+        {"axes": "(1, 0)"},
+        {"mode": "always", "__seed__": "3"},
+    ]
 
 
 @pytest.mark.parametrize(
