@@ -68,7 +68,7 @@ def gradients(
     call = _checked_calls.get(key)
     if call is None or rule is None:
         with naming(op.name):
-            params = op.params.parse(attrs)
+            params = op.params_for(attrs, inputs)
             inputs = read_inputs(op, params, inputs)
             heads = _read_like_outputs(op, params, inputs, heads, "the gradient")
             if rule is None:

@@ -38,7 +38,7 @@ def _hand_over(op: Operator, attrs: Attrs, inputs: Any, out: Any, req: Any, name
                 with naming(op.name):
                     if out is not None or req != "write":
                         raise TypeError(f"out and req cannot be used with a {type(value).__name__}")
-                    params = op.params.parse(attrs)
+                    params = op.params_for(attrs, inputs)
                     require_list(inputs, op.inputs_for(params), "inputs")
                 _handed_over.put(key, params)
             return value.__mxops_call__(op, params, inputs, name)  # type: ignore[no-any-return]
@@ -65,7 +65,7 @@ def _run_checked(
     if results is not None:
         return results
     with naming(op.name):
-        params = op.params.parse(attrs)
+        params = op.params_for(attrs, inputs)
         arrays = read_inputs(op, params, inputs)
         outs, requests = read_outputs(op, params, out, req)
     if any(map(is_sparse, arrays)):

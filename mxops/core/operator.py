@@ -84,6 +84,13 @@ class Operator:
     def __reduce__(self) -> tuple[Any, ...]:
         return table.get_op, (self.name,)
 
+    def params_for(self, attrs: Attrs, inputs: object) -> Params:
+        """The parameters of a call. As in MXNet, a `num_args` that is left out is the number of inputs."""
+        counts_inputs = "num_args" in self.params.__dataclass_fields__ and not self.is_backward
+        if counts_inputs and isinstance(attrs, Mapping | None) and isinstance(inputs, list | tuple):
+            attrs = {"num_args": len(inputs), **(attrs or {})}
+        return self.params.parse(attrs)
+
     def inputs_for(self, params: Params) -> tuple[str, ...]:
         return self.inputs(params) if callable(self.inputs) else self.inputs
 
@@ -114,7 +121,7 @@ class Operator:
         ([(2, 3)], [(3, 2)])
         """
         with naming(self.name):
-            params = self.params.parse(attrs)
+            params = self.params_for(attrs, in_shapes)
             known = inference.read_known(self, params, in_shapes, out_shapes, read_shape)
             return inference.infer_shapes(self, params, *known)
 
@@ -127,7 +134,7 @@ class Operator:
         ([dtype('float32')], [dtype('float32')])
         """
         with naming(self.name):
-            params = self.params.parse(attrs)
+            params = self.params_for(attrs, in_dtypes)
             known = inference.read_known(self, params, in_dtypes, out_dtypes, read_dtype)
             return inference.infer_dtypes(self, params, *known)
 

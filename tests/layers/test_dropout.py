@@ -43,3 +43,11 @@ def test_the_gradient_has_the_same_mask_which_axes_share():
 def test_without_a_seed_only_mode_always_drops():
     assert_array_equal(mxops.dropout(ONES), ONES)
     assert set(mxops.dropout(ONES * np.nan, 1, mode="always").ravel()) == {0}
+
+
+def test_mode_always_draws_a_fresh_mask_and_needs_a_seed_for_its_gradient():
+    first, second = (mxops.dropout(ONES, mode="always") for _ in range(2))
+    assert set(first.ravel()) == {0, 2}
+    assert (first != second).any()
+    with pytest.raises(ValueError, match="seed"):
+        mxops.get_op("Dropout").backward([ONES], [ONES], [first], {"mode": "always"})

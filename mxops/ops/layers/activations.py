@@ -9,18 +9,10 @@ from mxops.core.dtypes import ARITHMETIC, FLOATS, DTypes, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    same_shape,
-)
+from mxops.core.shapes import same_shape
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import (
-    Function,
-    Step,
-    View,
-    plan_elementwise,
-    taking,
-)
+from mxops.kernels.planning import Function, Step, View, plan_elementwise, taking
 
 # The function, its gradient, and whether that reads the output rather than the input.
 _KINDS = {

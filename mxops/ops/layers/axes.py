@@ -8,23 +8,10 @@ from mxops.core.dtypes import MOVABLE, DTypes, SharedDType, merge_dtypes
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    compatible,
-    merge,
-    read_axes,
-    read_axis,
-)
+from mxops.core.shapes import Shapes, compatible, merge, read_axes, read_axis
 from mxops.core.table import register
 from mxops.core.types import Axes, Operand, Output, Request, Result
-from mxops.kernels.planning import (
-    Step,
-    View,
-    in_turn,
-    plan_copy,
-    plan_fill,
-    taking,
-)
+from mxops.kernels.planning import Step, View, in_turn, plan_copy, plan_fill, taking
 from mxops.ops.reshaping import plan_reshaping, with_size_of
 
 

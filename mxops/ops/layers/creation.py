@@ -9,20 +9,16 @@ from mxops.core.dtypes import MOVABLE, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    shape_rule,
-)
+from mxops.core.shapes import shape_rule
 from mxops.core.table import register
 from mxops.core.types import Axes, Output, Request, Result
-from mxops.kernels.planning import (
-    DType,
-    plan_fill,
-)
+from mxops.kernels.planning import DType, plan_fill
 
 
 @dataclass(frozen=True)
 class ZerosParams(Params):
-    shape: tuple[int, ...] = attribute(attributes.tuple_of(attributes.count), ())
+    # In a graph, an extent of None is inferred from the operators that use the result.
+    shape: tuple[int | None, ...] = attribute(attributes.tuple_of(attributes.optional(attributes.count)), ())
     # The device that a saved graph names. Everything here runs on the CPU.
     ctx: str = attribute(attributes.text, "")
     dtype: DType = attribute(attributes.dtype, "float32")

@@ -12,12 +12,7 @@ from mxops.core.dtypes import ARITHMETIC, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    merge,
-    product,
-    require_rank,
-)
+from mxops.core.shapes import Shapes, merge, product, require_rank
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
 from mxops.kernels.planning import (

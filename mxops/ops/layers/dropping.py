@@ -1,5 +1,7 @@
 """Dropout. The mask follows from the seed, so the gradient draws it again instead of keeping it."""
 
+import functools
+import os
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,19 +11,10 @@ from mxops.core.dtypes import FLOATS, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    read_axes,
-    same_shape,
-)
+from mxops.core.shapes import Shapes, read_axes, same_shape
 from mxops.core.table import register
 from mxops.core.types import Axes, Operand, Output, Request, Result
-from mxops.kernels.planning import (
-    Step,
-    View,
-    plan_copy,
-    plan_dropout,
-)
+from mxops.kernels.planning import Step, View, plan_copy, plan_dropout
 
 
 @dataclass(frozen=True)
@@ -55,7 +48,19 @@ def _plan(params: DropoutParams, data: View, out: View) -> Step:
         return plan_copy(data, out)
     shared = read_axes(params.axes, data.ndim, "axes")
     mask_shape = tuple(1 if axis in shared else extent for axis, extent in enumerate(data.shape))
-    return plan_dropout(data, out, mask_shape, 1 - params.p, params.seed or 0)
+    with_seed = functools.partial(plan_dropout, data, out, mask_shape, 1 - params.p)
+    if params.seed is None:
+        return lambda *arrays: with_seed(int.from_bytes(os.urandom(8), "little"))(*arrays)
+    return with_seed(params.seed)
+
+
+def _refuse_lost_mask(*_arrays: object) -> None:
+    raise ValueError("mode 'always' has no gradient without a seed; give one, or run the graph with is_train")
+
+
+def _plan_gradient(params: DropoutParams, head: View, gradient: View) -> Step:
+    mask_is_lost = params.p and params.seed is None and params.mode == "always"
+    return _refuse_lost_mask if mask_is_lost else _plan(params, head, gradient)
 
 
 DROPOUT = register(
@@ -71,9 +76,10 @@ DROPOUT = register(
         inplace=((0, 0),),
         takes_strides=True,
         needs_scratch=True,
+        deterministic=False,
     )
 )
-register_backward(DROPOUT, _plan, inplace=((0, 0),), takes_strides=True)
+register_backward(DROPOUT, _plan_gradient, inplace=((0, 0),), takes_strides=True)
 
 
 def dropout(
@@ -91,8 +97,8 @@ def dropout(
     """Given a `seed`, zero each item with chance `p` and divide the others by 1 - p. Without one, copy.
 
     The same seed gives the same mask, which is shared along `axes`. A graph gets its seeds from
-    `forward(is_train=True, seed=...)`. Mode "always" drops items without a seed too, and then uses seed 0:
-    pass different seeds for different samples. `cudnn_off` has no effect on a CPU.
+    `forward(is_train=True, seed=...)`. Mode "always" drops items without a seed too, with a fresh mask
+    each time, but then has no gradient. `cudnn_off` has no effect on a CPU.
 
     >>> mxops.dropout([1.0, 2.0])
     array([1., 2.])

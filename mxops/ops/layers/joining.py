@@ -10,24 +10,10 @@ from mxops.core.dtypes import ARITHMETIC, MOVABLE, SharedDType
 from mxops.core.execution import call, execute
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    merge,
-    product,
-    quotient,
-    read_axis,
-    same_shape,
-    with_extent,
-)
+from mxops.core.shapes import Shapes, merge, product, quotient, read_axis, same_shape, with_extent
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Outputs, Request, Requests, Result
-from mxops.kernels.planning import (
-    Step,
-    View,
-    in_turn,
-    plan_copy,
-    taking,
-)
+from mxops.kernels.planning import Step, View, in_turn, plan_copy, taking
 
 
 def _arguments(params: Any) -> tuple[str, ...]:

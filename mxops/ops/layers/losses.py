@@ -13,25 +13,10 @@ from mxops.core.dtypes import FLOATS, REALS, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    compatible,
-    merge,
-    same_shape,
-)
+from mxops.core.shapes import Shapes, compatible, merge, same_shape
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import (
-    Array,
-    Function,
-    Step,
-    View,
-    in_turn,
-    plan_copy,
-    plan_elementwise,
-    plan_fill,
-    taking,
-)
+from mxops.kernels.planning import Array, Function, Step, View, in_turn, plan_copy, plan_elementwise, plan_fill, taking
 
 read_normalization = attributes.choice("null", "batch", "valid")
 

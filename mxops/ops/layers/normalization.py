@@ -9,21 +9,10 @@ from mxops.core.dtypes import FLOATS, SharedDType
 from mxops.core.execution import execute
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    compatible,
-    merge,
-    read_axis,
-    with_extent,
-)
+from mxops.core.shapes import Shapes, compatible, merge, read_axis, with_extent
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Outputs, Requests, Result
-from mxops.kernels.planning import (
-    Step,
-    View,
-    plan_layer_norm,
-    plan_layer_norm_gradient,
-)
+from mxops.kernels.planning import Step, View, plan_layer_norm, plan_layer_norm_gradient
 
 
 @dataclass(frozen=True)

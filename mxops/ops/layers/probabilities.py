@@ -13,24 +13,10 @@ from mxops.core.dtypes import FLOATS, INDICES, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    merge,
-    read_axis,
-    with_extent,
-)
+from mxops.core.shapes import Shapes, merge, read_axis, with_extent
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import (
-    DType,
-    RowFunction,
-    Step,
-    View,
-    in_turn,
-    plan_fill,
-    plan_softmax,
-    taking,
-)
+from mxops.kernels.planning import DType, RowFunction, Step, View, in_turn, plan_fill, plan_softmax, taking
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,7 @@ from mxops.core.dtypes import ARITHMETIC, INDICES, MOVABLE, REALS, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Shapes,
-    compatible,
-    merge,
-    read_axis,
-    same_shape,
-    with_extent,
-)
+from mxops.core.shapes import Shapes, compatible, merge, read_axis, same_shape, with_extent
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
 from mxops.kernels.planning import (

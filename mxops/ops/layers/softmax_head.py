@@ -12,15 +12,7 @@ from mxops.core.dtypes import FLOATS, INDICES, SharedDType
 from mxops.core.execution import call
 from mxops.core.operator import Gradient, Operator
 from mxops.core.params import Params, attribute
-from mxops.core.shapes import (
-    Extents,
-    Shapes,
-    compatible,
-    merge,
-    product,
-    require_rank,
-    with_extent,
-)
+from mxops.core.shapes import Extents, Shapes, compatible, merge, product, require_rank, with_extent
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
 from mxops.kernels.planning import (

@@ -87,6 +87,7 @@ LAYERS = (
     Plan("SoftmaxOutput", losses.softmax_output, 105, REAL_DTYPES),
     Plan("LinearRegressionOutput", losses.regression, 42, REAL_DTYPES),
     Plan("LogisticRegressionOutput", losses.regression, 42, REAL_DTYPES),
+    Plan("make_loss", losses.plain_loss, 30, REAL_DTYPES),
 )
 
 CORPORA: dict[str, tuple[tuple[Plan, ...], Refusals]] = {

@@ -19,6 +19,10 @@ SOFTMAX_OUTPUT_DEFAULTS = {
 }
 
 
+def plain_loss(draw: Draw, op: str, dtype: str, rank: int) -> Request:
+    return draw.request(op, [draw.reals(draw.shape(rank, 16), dtype)])
+
+
 def make_loss(draw: Draw, op: str, dtype: str, rank: int) -> Request:
     threshold = draw.pick([0, 0, 0.5, -1, 8])
     x = draw.sprinkle(draw.reals(draw.shape(rank, 16), dtype), [threshold])

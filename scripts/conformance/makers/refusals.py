@@ -197,6 +197,7 @@ def _loss_heads(draw: Draw) -> Iterator[Request]:
     bad = draw.invalid
     yield bad("MakeLoss", (2,), normalization="mean")
     yield bad("MakeLoss", (2,), grad_scale="half")
+    yield bad("make_loss", (2,), (2,))
     yield bad("SoftmaxOutput", (2, 3), (3,))
     yield bad("SoftmaxOutput", (2, 3, 4), (2, 3), multi_output=True)
     yield bad("SoftmaxOutput", (2, 3), (2,), normalization="mean")

@@ -32,6 +32,11 @@ def make_loss(attrs: Attrs, x: Array) -> Array:
     return x
 
 
+@rule("make_loss", "_sparse_make_loss", "", gradient=lambda attrs, g, x: [np.ones(x.shape)], dtypes=REAL)
+def make_plain_loss(attrs: Attrs, x: Array) -> Array:
+    return x
+
+
 def _regression_head(name: str, link: Callable[[Array], Array], exact: bool) -> None:
     def compute(attrs: Attrs, x: Array, label: Array) -> Array:
         columns = {x.shape, label.shape} == {(x.size,), (x.size, 1)}
