@@ -13,30 +13,30 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-COPY = ROOT / "build" / "sanitize"
+LEVELS = ["baseline", "avx2", "avx512"]
 FLAGS = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer"
 
 
-def copy_sources() -> None:
+def copy_sources(copy: Path) -> None:
     """Modification times are kept, so that only what has changed is compiled again."""
     for folder in ("mxops", "docs", "scripts", "tests"):
-        for path in list((COPY / folder).rglob("*")):
+        for path in list((copy / folder).rglob("*")):
             if path.is_file() and path.suffix != ".so":
                 path.unlink()
-        built = shutil.ignore_patterns("*.so", "__pycache__")
-        shutil.copytree(ROOT / folder, COPY / folder, ignore=built, dirs_exist_ok=True)
+        built = shutil.ignore_patterns("*.so", "__pycache__", *LEVELS)
+        shutil.copytree(ROOT / folder, copy / folder, ignore=built, dirs_exist_ok=True)
     for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy2(ROOT / name, COPY)
+        shutil.copy2(ROOT / name, copy)
 
 
-def build(level: str) -> None:
+def build(copy: Path, level: str) -> None:
     settings = {"MXOPS_BUILD_CHECKED": "1", "MXOPS_BUILD_LEVELS": level, "MXOPS_BUILD_OPENMP": "required"}
     settings |= {"CC": "gcc", "CFLAGS": FLAGS, "LDFLAGS": FLAGS}
     command = [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"]
-    subprocess.run(command, cwd=COPY, env=os.environ | settings, check=True)
+    subprocess.run(command, cwd=copy, env=os.environ | settings, check=True)
 
 
-def sanitized_environment(level: str, megabytes: int) -> dict[str, str]:
+def sanitized_environment(copy: Path, level: str, megabytes: int) -> dict[str, str]:
     # Python itself is not instrumented, so the runtime must be loaded first, and with it the C++ one that it wraps.
     runtimes = [
         subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
@@ -47,7 +47,7 @@ def sanitized_environment(level: str, megabytes: int) -> dict[str, str]:
         "LD_PRELOAD": " ".join(runtimes),
         "ASAN_OPTIONS": f"detect_leaks=0:malloc_context_size=0:{limits}",
         "UBSAN_OPTIONS": "print_stacktrace=1",
-        "PYTHONPATH": str(COPY),
+        "PYTHONPATH": str(copy),
         "MXOPS_SIMD": level,
     }
 
@@ -57,7 +57,7 @@ def main() -> int:
     parser.add_argument("tests", nargs="*", help="paths for pytest, from the top of the checkout; default: all")
     parser.add_argument("--rounds", type=int, default=20_000, help="of the fuzzer")
     parser.add_argument("--seed", type=int, default=0, help="of the fuzzer")
-    parser.add_argument("--level", choices=["baseline", "avx2", "avx512"], default="baseline")
+    parser.add_argument("--level", choices=LEVELS, default="baseline")
     parser.add_argument("--megabytes", type=int, default=6000, help="the cap on each process's memory")
     parser.add_argument("--minutes", type=float, default=30, help="the cap on the time of the tests and the fuzzer")
     options = parser.parse_args()
@@ -65,14 +65,15 @@ def main() -> int:
     # A sanitizer's report ends the process, so pytest must not be holding back the error stream.
     tests = ["-m", "pytest", "-q", "--capture=sys", "-m", "not huge and not process_memory", *options.tests]
     fuzzer = ["scripts/fuzz.py", f"--seed={options.seed}", f"--rounds={options.rounds}"]
+    copy = ROOT / "build" / "sanitize" / options.level
     try:
-        copy_sources()
-        build(options.level)
-        environment = sanitized_environment(options.level, options.megabytes)
+        copy_sources(copy)
+        build(copy, options.level)
+        environment = sanitized_environment(copy, options.level, options.megabytes)
         deadline = time.monotonic() + 60 * options.minutes
         for arguments in (fuzzer, tests):
             command = [sys.executable, *arguments]
-            subprocess.run(command, cwd=COPY, env=environment, timeout=deadline - time.monotonic(), check=True)
+            subprocess.run(command, cwd=copy, env=environment, timeout=deadline - time.monotonic(), check=True)
     except subprocess.SubprocessError as error:
         print(f"{parser.prog}: {error}", file=sys.stderr)
         return 1
