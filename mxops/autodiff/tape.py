@@ -20,6 +20,7 @@ from mxops.core.operands import read_inputs
 from mxops.core.operator import Operator
 from mxops.core.params import Params
 from mxops.core.sparse_calls import to_dense
+from mxops.core.storage import is_sparse
 from mxops.core.types import Request
 from mxops.graph.gradient_rules import backward_call, passes_gradient
 from mxops.graph.overloads import Arithmetic
@@ -46,6 +47,7 @@ class Tape:
 
     def __init__(self) -> None:
         self.is_recording = True
+        self.gave_out_number = False
         self._records: list[_Record] = []
         self._slots = itertools.count()
 
@@ -112,7 +114,11 @@ def in_native_order(value: Any) -> Any:
 
 
 def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
-    return lambda self, other: compare(self._value, other._value if type(other) is Traced else other)
+    def plain(operand: Any) -> Any:
+        value = operand._value if type(operand) is Traced else operand
+        return to_dense(value) if is_sparse(value) else value
+
+    return lambda self, other: compare(plain(self), plain(other))
 
 
 class Traced(Arithmetic):
@@ -147,12 +153,20 @@ class Traced(Arithmetic):
 
     def item(self) -> Any:
         """Return the only element as a Python number, which is a constant."""
+        self._tape.gave_out_number = True
         return to_dense(self._value).item()
 
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("a 0-d value has no length")
         return self.shape[0]
+
+    def __getitem__(self, _key: object) -> NoReturn:
+        raise TypeError("a traced value cannot be indexed or iterated over; use mxops.slice, mxops.take or mxops.split")
+
+    def __deepcopy__(self, _memo: object) -> Traced:
+        """It cannot change, and a copy of its tape would lead to no argument."""
+        return self
 
     def __bool__(self) -> bool:
         return bool(to_dense(self._value))
@@ -163,7 +177,7 @@ class Traced(Arithmetic):
     def _refuse(self, *_args: Any, **_kwargs: Any) -> NoReturn:
         raise TypeError(
             "a traced value cannot be given to NumPy or made a number, since its gradient would be lost; "
-            "use mxops functions on it, or mxops.block_grad to get a constant"
+            "use mxops functions on it (mxops.stack makes one array of several), or mxops.block_grad to get a constant"
         )
 
     __array__ = __array_function__ = __float__ = __int__ = __complex__ = _refuse

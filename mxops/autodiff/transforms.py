@@ -12,9 +12,11 @@ import numpy as np
 from mxops.autodiff.tape import ESCAPED, NESTED, Tape, Traced, accumulate, in_native_order
 from mxops.autodiff.trees import map_leaves, paired_leaves
 from mxops.core import attributes
-from mxops.core.dtypes import ARITHMETIC
+from mxops.core.dtypes import ARITHMETIC, merge_dtypes
 from mxops.core.errors import naming
 from mxops.core.operands import read_operand
+from mxops.core.row_sparse import RowSparse
+from mxops.core.shapes import merge
 from mxops.core.storage import storage_of
 from mxops.graph.gradient_rules import zero_gradient
 from mxops.graph.values import copied, read_head
@@ -53,6 +55,11 @@ class _Recording:
         return self._tape.trace(value)
 
     def _read_result(self, leaf: Any) -> Traced:
+        if isinstance(leaf, float) and self._tape.gave_out_number:
+            raise TypeError(
+                "the function called .item() and returned a plain number, so its gradient would be lost; "
+                "return the traced value itself, or an array if a constant is meant"
+            )
         if type(leaf) is not Traced:
             return self._tape.trace(in_native_order(read_operand(leaf, "the function's result")))
         if leaf._tape is not self._tape:
@@ -140,6 +147,17 @@ def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0) -> Call
     return functools.wraps(function)(lambda *args, **kwargs: both(*args, **kwargs)[1])
 
 
+def _read_result_gradient(head: Any, result: Traced) -> Any:
+    if type(head) is Traced:
+        raise ValueError(NESTED)
+    if storage_of(result._value) == "row_sparse" and isinstance(head, RowSparse):
+        # It may be far too large to make dense.
+        merge(head.shape, result.shape, "the gradient")
+        merge_dtypes(head.dtype, result.dtype, "the gradient")
+        return head
+    return read_head(head, result.shape, result.dtype, "the gradient")
+
+
 def vjp(function: Callable[..., Any], *args: Any) -> tuple[Any, Callable[[Any], tuple[Any, ...]]]:
     """Return `function(*args)` and its pullback, which maps the result's gradient to a tuple of the arguments'.
 
@@ -158,9 +176,7 @@ def vjp(function: Callable[..., Any], *args: Any) -> tuple[Any, Callable[[Any], 
         heads = []
         with naming("vjp"):
             for result, head in paired_leaves(recording.result, gradient, "the gradient"):
-                if type(head) is Traced:
-                    raise ValueError(NESTED)
-                heads.append((result, copied(read_head(head, result.shape, result.dtype, "the gradient"))))
+                heads.append((result, copied(_read_result_gradient(head, result))))
         return recording.gradients(heads)
 
     return recording.value(), pullback

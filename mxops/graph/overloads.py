@@ -8,6 +8,13 @@ from mxops.ops.unary import abs as absolute
 from mxops.ops.unary import negative
 
 
+def _operand(value: Any) -> Any:
+    """A function would make a new variable of None, but beside an operator sign it is a slip."""
+    if value is None:
+        raise TypeError("None cannot be an operand of + - * / or **")
+    return value
+
+
 class Arithmetic:
     """`+ - * / **`, negation and `abs` as calls of the public functions."""
 
@@ -16,34 +23,34 @@ class Arithmetic:
     __array_ufunc__ = None
 
     def __add__(self: Any, other: Any) -> Any:
-        return add(self, other)
+        return add(self, _operand(other))
 
     def __radd__(self: Any, other: Any) -> Any:
-        return add(other, self)
+        return add(_operand(other), self)
 
     def __sub__(self: Any, other: Any) -> Any:
-        return subtract(self, other)
+        return subtract(self, _operand(other))
 
     def __rsub__(self: Any, other: Any) -> Any:
-        return subtract(other, self)
+        return subtract(_operand(other), self)
 
     def __mul__(self: Any, other: Any) -> Any:
-        return multiply(self, other)
+        return multiply(self, _operand(other))
 
     def __rmul__(self: Any, other: Any) -> Any:
-        return multiply(other, self)
+        return multiply(_operand(other), self)
 
     def __truediv__(self: Any, other: Any) -> Any:
-        return divide(self, other)
+        return divide(self, _operand(other))
 
     def __rtruediv__(self: Any, other: Any) -> Any:
-        return divide(other, self)
+        return divide(_operand(other), self)
 
     def __pow__(self: Any, other: Any) -> Any:
-        return power(self, other)
+        return power(self, _operand(other))
 
     def __rpow__(self: Any, other: Any) -> Any:
-        return power(other, self)
+        return power(_operand(other), self)
 
     def __neg__(self: Any) -> Any:
         return negative(self)

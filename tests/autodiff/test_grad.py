@@ -1,5 +1,6 @@
 """`grad`, `value_and_grad` and `vjp`, against derivatives worked out on paper."""
 
+import copy
 import math
 import threading
 import weakref
@@ -167,3 +168,46 @@ def test_threads_record_at_the_same_time():
 def test_misuse_is_refused(attempt, kind, message):
     with pytest.raises(kind, match=message):
         attempt()
+
+
+@pytest.mark.parametrize("function", [lambda x: mxops.sum(x).item(), lambda x: mxops.sum(x).item() / 2])
+def test_returning_an_item_is_refused(function):
+    with pytest.raises(TypeError, match="gradient would be lost"):
+        mxops.grad(function)(X)
+
+
+def test_a_constant_branch_has_a_zero_gradient():
+    assert mxops.grad(lambda x: x if x > 0 else 0.0)(-1.0) == 0
+    assert mxops.grad(lambda x: x if x.item() > 0 else np.zeros(1))(-1.0) == 0
+
+
+def test_a_deep_copy_keeps_its_gradient():
+    gradient = mxops.grad(lambda tree: mxops.sum(copy.deepcopy(tree)["w"] * tree["w"]))({"w": X})
+    assert_array_equal(gradient["w"], 2 * X)
+
+
+@pytest.mark.parametrize(
+    ("function", "advice"), [(lambda x: x[0], "mxops.slice"), (sum, "mxops.split"), (lambda x: mxops.sum([x]), "stack")]
+)
+def test_numpy_habits_get_advice(function, advice):
+    with pytest.raises(TypeError, match=advice):
+        mxops.grad(function)(X)
+
+
+def test_a_sparse_value_is_compared_item_by_item():
+    def function(rows):
+        assert_array_equal(rows == 0, [[True], [False]], strict=True)
+        assert_array_equal(rows > 0, [[False], [True]], strict=True)
+        return rows
+
+    mxops.vjp(function, mxops.RowSparse(np.ones((1, 1)), [1], (2, 1)))
+
+
+def test_a_row_sparse_gradient_of_a_huge_result_stays_sparse():
+    sparse = pytest.importorskip("scipy.sparse")
+    features = sparse.csr_array(([3.0, 2.0], [5, 10**9], [0, 1, 2]), shape=(2, 10**10))
+    _, pullback = mxops.vjp(lambda x: mxops.dot(features, x, transpose_a=True), np.ones((2, 2)))
+    (gradient,) = pullback(mxops.RowSparse(np.array([[1.0, 2.0]]), [5], (10**10, 2)))
+    assert_array_equal(gradient, [[3, 6], [0, 0]])
+    with pytest.raises(ValueError, match="the gradient has shape"):
+        pullback(mxops.RowSparse(np.ones((1, 2)), [5], (6, 2)))

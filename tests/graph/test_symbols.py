@@ -103,3 +103,15 @@ def test_a_deep_symbol_pickles():
     assert copy.list_outputs() == net.list_outputs()
     assert copy.infer_shape()[1] == [(1,)]
     assert copy.bind({"x": np.zeros(1)}).forward()[0].item() == 3000
+
+
+@pytest.mark.parametrize("slip", [lambda x: x + None, lambda x: None * x, lambda x: x**None])
+def test_none_is_no_operand(slip):
+    with pytest.raises(TypeError, match="None cannot be an operand"):
+        slip(mxops.Variable("x"))
+
+
+def test_a_bias_that_is_asked_for_becomes_a_variable():
+    net = mxops.fully_connected(mxops.Variable("x"), None, num_hidden=3, no_bias=False, name="fc")
+    assert net.list_arguments() == ["x", "fc_weight", "fc_bias"]
+    assert net.infer_shape(x=(2, 4))[0] == [(2, 4), (3, 4), (3,)]

@@ -153,7 +153,8 @@ def fully_connected(
         if not shape:
             raise ValueError("FullyConnected: num_hidden is needed, since weight has no first axis to read it from")
         num_hidden = shape[0]
-    inputs = (data, weight) if bias is None else (data, weight, bias)
+    # In a graph, a bias that is asked for but not given becomes a variable.
+    inputs = (data, weight) if bias is None and no_bias is not False else (data, weight, bias)
     return call(
         FULLY_CONNECTED, inputs, (num_hidden, bias is None if no_bias is None else no_bias, flatten), out, req, name
     )
