@@ -1,6 +1,7 @@
 """Composed operators: what a node of a graph costs, and whole gradient steps beside PyTorch's eager autograd.
 
 The rows are the same at every scale. A step gives dense gradients of both tables, and leaves out the update.
+NumPy has no autograd, so its gradients are written by hand.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.groups.indexing import add_rows
 from benchmarks.inputs import Input, InputMaker
 from benchmarks.workload import ACCUMULATED, Function, Staged, Workload, Yardstick, spelled
 
@@ -60,6 +62,15 @@ def torch_word_loss(torch: ModuleType, vectors: Any, contexts: Any, centres: Any
     return -torch.nn.functional.logsigmoid(signs * scores).sum()
 
 
+def numpy_word_gradients(numpy: ModuleType, vectors: Any, contexts: Any, centres: Any, targets: Any, signs: Any) -> Any:
+    centre_rows, target_rows = vectors[centres], contexts[targets]
+    slopes = -signs / (1 + np.exp(signs * (centre_rows @ target_rows.swapaxes(1, 2))))
+    return (
+        add_rows(np.zeros_like(vectors), centres, slopes @ target_rows),
+        add_rows(np.zeros_like(contexts), targets, slopes.swapaxes(1, 2) * centre_rows),
+    )
+
+
 def rating_batch(make: InputMaker) -> list[Input]:
     tables = [make.floats((rows, FACTORS), -0.5, 0.5) for rows in (USERS, ITEMS)]
     return [*tables, make.ids((RATINGS,), USERS), make.zipf_ids((RATINGS,), ITEMS), make.floats((RATINGS,), 1, 5)]
@@ -73,6 +84,15 @@ def rating_loss(mx: ModuleType, tastes: Any, traits: Any, users: Any, items: Any
 def torch_rating_loss(torch: ModuleType, tastes: Any, traits: Any, users: Any, items: Any, ratings: Any) -> Any:
     products = torch.embedding(tastes, users) * torch.embedding(traits, items)
     return torch.nn.functional.mse_loss(products.sum(1), ratings)
+
+
+def numpy_rating_gradients(numpy: ModuleType, tastes: Any, traits: Any, users: Any, items: Any, ratings: Any) -> Any:
+    user_rows, item_rows = tastes[users], traits[items]
+    slopes = ((user_rows * item_rows).sum(1) - ratings)[:, None] * (2 / len(ratings))
+    return (
+        add_rows(np.zeros_like(tastes), users, slopes * item_rows),
+        add_rows(np.zeros_like(traits), items, slopes * user_rows),
+    )
 
 
 def traced_step(loss: Loss, mx: ModuleType, *inputs: Any) -> tuple[Function, Sequence[Any]]:
@@ -97,12 +117,14 @@ def torch_step(loss: Loss, torch: ModuleType, *inputs: Any) -> tuple[Function, S
     return lambda torch: torch.autograd.grad(loss(torch, *tables, *inputs[2:]), tables), ()
 
 
-def step_rows(name: str, batch: Callable[[InputMaker], list[Input]], loss: Loss, torch_loss: Loss) -> list[Workload]:
+def step_rows(
+    name: str, batch: Callable[[InputMaker], list[Input]], loss: Loss, torch_loss: Loss, by_hand: Function
+) -> list[Workload]:
     return [
         Workload(
             f"{name} step, {way}",
             batch,
-            spelled(mxops=Staged(partial(step, loss)), torch=Staged(partial(torch_step, torch_loss))),
+            spelled(mxops=Staged(partial(step, loss)), numpy=by_hand, torch=Staged(partial(torch_step, torch_loss))),
             tolerance=ACCUMULATED,
             bytes_read=None,
         )
@@ -113,6 +135,6 @@ def step_rows(name: str, batch: Callable[[InputMaker], list[Input]], loss: Loss,
 WORKLOADS = [
     chain_row(f"chain of {CHAIN_LENGTH} tiny nodes", (4, 4)),
     chain_row(f"chain of {CHAIN_LENGTH} large nodes", (1024, 1024)),
-    *step_rows("word-vector", word_batch, word_loss, torch_word_loss),
-    *step_rows("factorisation", rating_batch, rating_loss, torch_rating_loss),
+    *step_rows("word-vector", word_batch, word_loss, torch_word_loss, numpy_word_gradients),
+    *step_rows("factorisation", rating_batch, rating_loss, torch_rating_loss, numpy_rating_gradients),
 ]
