@@ -30,6 +30,8 @@ class _Parser(argparse.ArgumentParser):
 
 def _holds_params(path: Path) -> bool:
     with path.open("rb") as file:
+        if not file.seekable():
+            raise ValueError(f"{path}: a pipe cannot be inspected; save it to a file first")
         head = file.read(HEAD_BYTES)
     if not is_params(head) and (kind := recognise(head)):
         raise ValueError(f"{path}: neither a symbol file nor a .params file: it is {kind}")
@@ -61,6 +63,8 @@ def _convert(options: argparse.Namespace) -> None:
     # A shell pattern that matches two checkpoints must not lose the second.
     if target.exists() and (options.target is None or target.suffix != ".npz"):
         raise ValueError(f"{target} exists, and is replaced only if it is an .npz file named as the second argument")
+    if target.exists() and target.samefile(options.source):
+        raise ValueError(f"{target} is the file being converted")
     save_npz(target, arrays)
     print(f"wrote {target}")
 

@@ -40,6 +40,8 @@ class Model:
         return Model, (self.symbol, self.params)
 
     def __call__(self, inputs: Mapping[str, Any] | None = None, /, **named: Any) -> list[Any]:
+        if not isinstance(inputs, Mapping | None):
+            raise TypeError(f"the model takes its inputs by name: {', '.join(self.input_names)}")
         arrays = {**self.params, **by_name(inputs, named, self._arguments)}
         if missing := [name for name in self._needed if name not in arrays]:
             raise ValueError(f"the model needs {', '.join(missing)}, for which the .params file has no value")

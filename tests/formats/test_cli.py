@@ -82,3 +82,11 @@ def test_a_wrong_command_line_is_one_line(capsys):
 def test_info_runs_as_a_module():
     done = subprocess.run([sys.executable, "-m", "mxops", "info"], capture_output=True, text=True, check=True)
     assert done.stdout.startswith(f"mxops: {mxops.__version__}\n")
+
+
+def test_convert_never_replaces_its_source(run, tmp_path):
+    source = tmp_path / "weights.npz"
+    source.write_bytes(WEIGHTS.read_bytes())
+    status, _, error = run("convert", source, source)
+    assert (status, source.read_bytes()) == (1, WEIGHTS.read_bytes())
+    assert "being converted" in error

@@ -95,3 +95,8 @@ def test_all_missing_operators_are_listed(tmp_path):
     (tmp_path / "graph").write_text(renamed.replace('"op": "softmax"', '"op": "RNN"'))
     with pytest.raises(ValueError, match="lacks the operators BatchNorm, RNN"):
         mxops.load_model(tmp_path / "graph", weights)
+
+
+def test_an_input_without_its_name_is_told_the_names():
+    with pytest.raises(TypeError, match="by name: user, item"):
+        mxops.load_model(*paths("factorisation"))(np.zeros(3))
