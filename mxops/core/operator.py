@@ -31,6 +31,8 @@ class Gradient:
     params: Callable[[Any], Attrs] | None = None
     # In place of `inputs`, where their number has no limit.
     every_input: bool = False
+    # A loss head makes its own gradient, so a graph runs it even if none reaches its output.
+    is_loss: bool = False
 
     def operands(self, heads: Sequence[Any], inputs: Sequence[Any], outputs: Sequence[Any]) -> list[Any]:
         """Pick the backward operator's operands, or their names, shapes or graph nodes."""

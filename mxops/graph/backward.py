@@ -34,7 +34,7 @@ class GradientPaths:
         reached, kept = set(graph.outputs), set()
         for index, positions in reversed(candidates):
             node, inputs, outputs = graph.calls[index]
-            if not reached.isdisjoint(outputs):
+            if not reached.isdisjoint(outputs) or (node.op.gradient and node.op.gradient.is_loss):
                 with naming(f"node {node.name!r}"):
                     kept.update(require_gradient(node.op).operands((), inputs, outputs))
                 reached.update(inputs[position] for position in positions)
@@ -79,7 +79,7 @@ class BackwardPass:
         self.gradients[value] = gradient
 
     def _head(self, label: str, value: int) -> int:
-        """The gradient of a call's output, which is zero if only its other outputs are used."""
+        """The gradient of a call's output, which is zero if none has reached it."""
         form = self.forms[value]._replace(storage="default")
         ARITHMETIC.require(form.dtype, "the output")
         if value in self.gradients:

@@ -67,6 +67,19 @@ BLOCK_GRAD = _without_slope(
     aliases=("stop_gradient", "_sparse_stop_gradient"),
     plan=lambda _params, data, out: plan_copy(data, out),
 )
+# Gluon exports this for a Dropout of rate 0.
+register(
+    Operator(
+        name="_copy",
+        aliases=("identity",),
+        shapes=same_shape,
+        dtypes=SharedDType(MOVABLE),
+        plan=lambda _params, data, out: plan_copy(data, out),
+        gradient=Gradient("_backward_copy"),
+        inplace=((0, 0),),
+        takes_strides=True,
+    )
+)
 
 
 def cast(

@@ -107,6 +107,13 @@ def test_indices_and_blocked_variables_get_zeros():
     assert {name: g.tolist() for name, g in run.backward().items()} == {"w": [0, 0, 2], "ids": [0, 0], "x": [0, 0]}
 
 
+def test_a_loss_head_behind_block_grad_still_gives_its_gradient():
+    net = mxops.block_grad(mxops.linear_regression_output(X, Variable("label")))
+    run = net.bind({"x": np.array([[3.0], [5.0]]), "label": np.array([[1.0], [1.0]])}, {"x": "write"})
+    run.forward()
+    assert_array_equal(run.backward()["x"], [[2], [4]])
+
+
 def test_variables_with_one_name_are_one_argument():
     run = (Variable("x") * Variable("x")).bind({"x": np.array([3.0])}, "write")
     run.forward()

@@ -54,9 +54,11 @@ def _identity(name: str, **fields: Any) -> Operator:
     )
 
 
-MAKE_LOSS = _identity("MakeLoss", params=MakeLossParams, gradient=Gradient("_backward_MakeLoss", outputs=(0,)))
+MAKE_LOSS = _identity(
+    "MakeLoss", params=MakeLossParams, gradient=Gradient("_backward_MakeLoss", outputs=(0,), is_loss=True)
+)
 register_backward(MAKE_LOSS, _plan_make_loss_gradient, takes_strides=True)
-PLAIN_LOSS = _identity("make_loss", aliases=("_sparse_make_loss",), gradient=Gradient("ones_like"))
+PLAIN_LOSS = _identity("make_loss", aliases=("_sparse_make_loss",), gradient=Gradient("ones_like", is_loss=True))
 
 
 def make_loss(
@@ -132,7 +134,7 @@ def _regression(name: str, link: Function, backward: str) -> Operator:
         shapes=_regression_shapes,
         dtypes=SharedDType(FLOATS),
         plan=lambda _params, data, _label, out: taking(plan_elementwise(link, [data], [out]), 0, 2),
-        gradient=Gradient(backward, inputs=(1,), outputs=(0,)),
+        gradient=Gradient(backward, inputs=(1,), outputs=(0,), is_loss=True),
         inplace=((0, 0),),
     )
     register_backward(op, _plan_regression_gradient)

@@ -128,7 +128,7 @@ SOFTMAX_OUTPUT = register(
         shapes=_shapes,
         dtypes=SharedDType(FLOATS),
         plan=_plan,
-        gradient=Gradient("_backward_SoftmaxOutput", inputs=(1,), outputs=(0,)),
+        gradient=Gradient("_backward_SoftmaxOutput", inputs=(1,), outputs=(0,), is_loss=True),
         inplace=((0, 0),),
     )
 )

@@ -64,7 +64,7 @@ ARITHMETIC = (
     Plan("max", reductions.extremum, 44),
     Plan("min", reductions.extremum, 44),
     Plan("Cast", unary.cast, 96, WITH_BOOL),
-    *(Plan(op, unary.of_any_data) for op in ("zeros_like", "ones_like", "BlockGrad")),
+    *(Plan(op, unary.of_any_data) for op in ("zeros_like", "ones_like", "BlockGrad", "_copy")),
 )
 
 LAYERS = (

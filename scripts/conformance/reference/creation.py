@@ -39,6 +39,11 @@ def block_grad(attrs: Attrs, x: Array) -> Array:
     return x
 
 
+@rule("_copy", "identity", gradient=lambda attrs, g, x: [g])
+def copy(attrs: Attrs, x: Array) -> Array:
+    return x
+
+
 @rule("Cast", "cast _npi_cast _npx_cast", "dtype", dtype_rule=lambda attrs, inputs: attrs.dtype("dtype"))
 def cast(attrs: Attrs, x: Array) -> Array:
     return x  # every result is converted to its dtype on the way out

@@ -21,7 +21,7 @@ def _each_broadcast(names, spec):
 
 
 SAMPLES = [
-    *_each_shape("negative abs square relu exp sigmoid tanh zeros_like ones_like", [Data]),
+    *_each_shape("negative abs square relu exp sigmoid tanh zeros_like ones_like _copy", [Data]),
     *_each_shape("sqrt log", [positive]),
     *_each_shape("BlockGrad", [Data], is_derivative=False),
     *_each_shape("Cast", [Data], {"dtype": "float64"}, refused_kinds="c"),
