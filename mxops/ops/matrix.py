@@ -155,7 +155,7 @@ def _sparse_rhs_gradient(params: DotParams, head: Array | RowSparse, csr: Csr) -
     if isinstance(head, RowSparse):
         gradient: Array | RowSparse = times_rows(csr, head)
     else:
-        gradient = (transposed_times, times)[params.transpose_a](csr, head)
+        gradient = times(csr, head) if params.transpose_a else transposed_times(csr, head)
     return packed(np.moveaxis(densified(gradient), 0, -1)) if params.transpose_b else gradient
 
 

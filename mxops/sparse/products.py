@@ -7,10 +7,13 @@ import numpy as np
 from mxops.core.row_sparse import RowSparse
 from mxops.kernels.planning import Array, DType, working_dtype
 from mxops.kernels.sparse.csr import Csr
-from mxops.kernels.sparse.product import multiply
+from mxops.kernels.sparse.product import multiply, multiply_transposed
 from mxops.kernels.sparse.rows import find
 from mxops.kernels.sparse.transposition import transpose
 from mxops.sparse.precision import cast, cast_csr
+
+# Up to this width of factor, adding each entry to its total is quicker than sorting the entries by column.
+_NARROW = 4
 
 
 def _summing_dtype(dtype: DType) -> DType:
@@ -27,8 +30,14 @@ def times(csr: Csr, factor: Array) -> Array:
 
 def transposed_times(csr: Csr, factor: Array) -> RowSparse:
     """csrᵀ · factor, which has a row for each column that `csr` uses."""
-    transposed, numbers = transpose(cast_csr(csr, _summing_dtype(csr.dtype)))
-    return RowSparse._unchecked(times(transposed, factor), numbers, (csr.shape[1], *factor.shape[1:]))
+    working, rest = _summing_dtype(factor.dtype), factor.shape[1:]
+    width, shape = math.prod(rest), (csr.shape[1], *rest)
+    if 0 < width <= _NARROW and 0 < csr.shape[1] <= len(csr.data):
+        totals, used = multiply_transposed(cast_csr(csr, working), cast(factor, working).reshape(-1, width))
+        numbers = np.flatnonzero(used)
+        return RowSparse._unchecked(cast(totals.take(numbers, 0), factor.dtype).reshape(-1, *rest), numbers, shape)
+    transposed, numbers = transpose(cast_csr(csr, working))
+    return RowSparse._unchecked(times(transposed, factor), numbers, shape)
 
 
 def times_rows(csr: Csr, factor: RowSparse) -> Array:

@@ -15,12 +15,13 @@ FLAGS = list(itertools.product([False, True], repeat=2))
 
 @pytest.mark.parametrize("form", CSR_FORMS)
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_patterns(dtype, form):
+@pytest.mark.parametrize("width", [1, 3, 5])
+def test_patterns(width, dtype, form):
     rng = np.random.default_rng(0)
     for shape, density in [*PATTERNS, ((9, 4000), 0.002)]:
         dense = whole_numbers(rng, shape, dtype, density)
         csr = CSR_FORMS[form](dense, rng)
-        right, left = whole_numbers(rng, (shape[1], 5), dtype), whole_numbers(rng, (shape[0], 5), dtype)
+        right, left = whole_numbers(rng, (shape[1], width), dtype), whole_numbers(rng, (shape[0], width), dtype)
         assert_stands_for(mxops.dot(csr, right), dense @ right, np.ndarray)
         result = mxops.dot(csr, left, transpose_a=True)
         assert_stands_for(result, dense.T @ left, mxops.RowSparse)
@@ -34,6 +35,7 @@ def test_every_width(dtype):
     for width in [*range(70), 127, 128, 129, 300]:
         factor = whole_numbers(rng, (400, width), dtype)
         np.testing.assert_array_equal(mxops.dot(csr_of(dense), factor), dense @ factor, strict=True)
+        assert_stands_for(mxops.dot(csr_of(dense.T), factor, transpose_a=True), dense @ factor, mxops.RowSparse)
 
 
 @pytest.mark.parametrize("rest", [(), (2, 3)])
@@ -99,9 +101,10 @@ def test_long_sums_do_not_drift(width):
 
 
 @pytest.mark.parametrize("flip", [False, True])
-def test_the_same_bits_at_any_thread_count(flip):
+@pytest.mark.parametrize("width", [1, 9])
+def test_the_same_bits_at_any_thread_count(width, flip):
     rng = np.random.default_rng(5)
-    dense, factor = rng.random((500, 500), "float32"), rng.random((500, 9), "float32")
+    dense, factor = rng.random((500, 500)), rng.random((500, width))
     csr, results = csr_of(dense * (dense < 0.4)), []
     for count in (1, 2, 5):
         with mxops.num_threads(count):

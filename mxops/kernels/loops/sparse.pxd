@@ -23,6 +23,9 @@ cdef Py_ssize_t drop_zeros(const Matrix* matrix, Range rows, Py_ssize_t start, u
 cdef void multiply_rows(
     const Matrix* matrix, Range rows, DType dtype, const void* factor, Py_ssize_t width, void* product
 ) noexcept nogil
+cdef void spread_rows(
+    const Matrix* matrix, Range rows, DType dtype, const void* factor, Py_ssize_t width, void* totals, uint8_t* used
+) noexcept nogil
 cdef void add_multiple(void* target, const void* source, const void* scale, DType dtype, Py_ssize_t n) noexcept nogil
 
 

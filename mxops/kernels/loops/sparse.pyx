@@ -260,6 +260,60 @@ cdef void multiply_rows(
         multiply_by_index(matrix, rows, <const int64_t*>factor, width, <int64_t*>product)
 
 
+cdef inline void spread(
+    const index* pointers, const index* columns, const term* values, Range rows, const term* factor, Py_ssize_t width,
+    void* totals, uint8_t* used,
+) noexcept nogil:
+    cdef Py_ssize_t row, i, j, column
+    cdef term value
+    for row in range(rows.start, rows.end):
+        for i in range(<Py_ssize_t>pointers[row], <Py_ssize_t>pointers[row + 1]):
+            column, value = columns[i], values[i]
+            used[column] = True
+            for j in range(width):
+                if term is int64_t:
+                    (<int64_t*>totals)[column * width + j] += value * factor[row * width + j]
+                else:
+                    (<double*>totals)[column * width + j] += <double>value * factor[row * width + j]
+
+
+cdef inline void spread_by_index(
+    const Matrix* matrix, Range rows, const term* factor, Py_ssize_t width, void* totals, uint8_t* used
+) noexcept nogil:
+    cdef const term* values = <const term*>matrix.values
+    if matrix.is_wide:
+        spread(<int64_t*>matrix.pointers, <int64_t*>matrix.columns, values, rows, factor, width, totals, used)
+    else:
+        spread(<int32_t*>matrix.pointers, <int32_t*>matrix.columns, values, rows, factor, width, totals, used)
+
+
+cdef inline void spread_by_width(
+    const Matrix* matrix, Range rows, const term* factor, Py_ssize_t width, void* totals, uint8_t* used
+) noexcept nogil:
+    if width == 1:
+        spread_by_index(matrix, rows, factor, 1, totals, used)
+    elif width == 2:
+        spread_by_index(matrix, rows, factor, 2, totals, used)
+    elif width == 3:
+        spread_by_index(matrix, rows, factor, 3, totals, used)
+    elif width == 4:
+        spread_by_index(matrix, rows, factor, 4, totals, used)
+    else:
+        spread_by_index(matrix, rows, factor, width, totals, used)
+
+
+cdef void spread_rows(
+    const Matrix* matrix, Range rows, DType dtype, const void* factor, Py_ssize_t width, void* totals, uint8_t* used
+) noexcept nogil:
+    """Add some rows' share of the transposed product to `totals`, in double or int64, and mark their columns."""
+    if dtype == codes.FLOAT32:
+        spread_by_width(matrix, rows, <const float*>factor, width, totals, used)
+    elif dtype == codes.FLOAT64:
+        spread_by_width(matrix, rows, <const double*>factor, width, totals, used)
+    else:
+        spread_by_width(matrix, rows, <const int64_t*>factor, width, totals, used)
+
+
 cdef inline void add_scaled(real* target, const real* source, real scale, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
