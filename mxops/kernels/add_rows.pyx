@@ -58,7 +58,7 @@ cdef class AddRows:
             if threads == 1:
                 self.add_part(rows, positions, scale, table, 0, 1, team.scratch)
             else:
-                for part in prange(parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(parts, num_threads=threads, schedule="static"):
                     self.add_part(rows, positions, scale, table, part, parts, scratch_of(team, threadid()))
 
     cdef void add_part(

@@ -6,7 +6,6 @@ from libc.stdint cimport uint8_t
 
 from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
-from mxops.kernels.blocks.staging cimport dense_strides
 from mxops.kernels.loops.move cimport Shuffle, copy_block, shuffle_block, stream_bytes
 from mxops.kernels.loops.vectors cimport finish_streaming
 from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
@@ -20,19 +19,20 @@ cdef enum:
 cdef class Copy:
     """Called with (source, target). Items are `width` bytes; `pattern`, if given, rearranges each.
 
-    A copy that `streams` writes past the cache. Unless its rows are contiguous on both sides, it builds each
-    block in scratch memory first.
+    A copy that `streams` writes past the cache. With a `pitch`, it builds each block in scratch memory first,
+    in rows that many bytes apart.
     """
 
     cdef Nest nest
     cdef Py_ssize_t width, parts, scratch_size, source_reach, target_reach
     cdef Py_ssize_t source_strides[3]
     cdef Py_ssize_t target_strides[3]
+    cdef Py_ssize_t scratch_strides[3]
     cdef bint streams, is_identity
     cdef Shuffle shuffle
     cdef object pattern
 
-    def __init__(self, source, target, tiling, Py_ssize_t width, bint streams, pattern):
+    def __init__(self, source, target, tiling, Py_ssize_t width, bint streams, Py_ssize_t pitch, pattern):
         cdef const Py_ssize_t[::1] starts, origins
         cdef const uint8_t[::1] masks
         read_tiling(&self.nest, tiling)
@@ -41,8 +41,8 @@ cdef class Copy:
         self.width, self.streams, self.pattern = width, streams, pattern
         self.is_identity = source == target
         self.parts = count_parts(self.nest.blocks, 2.0 * target.nbytes)
-        if streams and (pattern is not None or self.source_strides[2] != width):
-            self.scratch_size = tiling.block_items * width
+        self.scratch_strides = [pitch * tiling.block_tiles[1], pitch, width]
+        self.scratch_size = self.scratch_strides[0] * tiling.block_tiles[0]
         if pattern is not None:
             starts, masks, origins = pattern.starts, pattern.masks, pattern.origins
             self.shuffle = Shuffle(
@@ -61,7 +61,7 @@ cdef class Copy:
             if threads == 1:
                 self.copy_part(source, target, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.copy_part(source, target, part, self.parts, scratch_of(team, threadid()))
 
     cdef void copy_part(
@@ -69,20 +69,18 @@ cdef class Copy:
         uint8_t* scratch,
     ) noexcept nogil:
         cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
-        cdef Py_ssize_t[3] packed
         cdef Cursor at
         cdef const uint8_t* block
         seek(&self.nest, &at, first)
         for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
             block = &source[at.offsets[SOURCE]]
-            if not self.streams:
-                self.move(&target[at.offsets[TARGET]], self.target_strides, block, at.extents)
-            elif self.scratch_size:
-                dense_strides(packed, at.extents, self.width)
-                self.move(scratch, packed, block, at.extents)
-                self.stream(&target[at.offsets[TARGET]], scratch, packed, at.extents)
+            if self.scratch_size:
+                self.move(scratch, self.scratch_strides, block, at.extents)
+                self.copy_rows(&target[at.offsets[TARGET]], scratch, self.scratch_strides, at.extents)
+            elif self.streams:
+                self.copy_rows(&target[at.offsets[TARGET]], block, self.source_strides, at.extents)
             else:
-                self.stream(&target[at.offsets[TARGET]], block, self.source_strides, at.extents)
+                self.move(&target[at.offsets[TARGET]], self.target_strides, block, at.extents)
             advance(&self.nest, &at)
         if self.streams:
             finish_streaming()
@@ -95,10 +93,13 @@ cdef class Copy:
         else:
             copy_block(target, strides, source, self.source_strides, extents, self.width)
 
-    cdef void stream(
+    cdef void copy_rows(
         self, uint8_t* target, const uint8_t* source, const Py_ssize_t* strides, const Py_ssize_t* extents
     ) noexcept nogil:
         cdef Py_ssize_t rows = extents[1], size = extents[2] * self.width, plane, row
+        if not self.streams:
+            copy_block(target, self.target_strides, source, strides, extents, self.width)
+            return
         if strides[1] == size and self.target_strides[1] == size:
             rows, size = 1, rows * size
         for plane in range(extents[0]):

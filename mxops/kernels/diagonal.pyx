@@ -37,7 +37,7 @@ cdef class Diagonal:
             if threads == 1:
                 self.write_part(values, target, 0, 1)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.write_part(values, target, part, self.parts)
 
     cdef void write_part(

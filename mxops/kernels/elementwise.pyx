@@ -64,7 +64,7 @@ cdef class Elementwise:
             if threads == 1:
                 self.compute_part(a, b, c, y, z, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.compute_part(a, b, c, y, z, part, self.parts, scratch_of(team, threadid()))
 
     cdef void compute_part(

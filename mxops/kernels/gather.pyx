@@ -49,7 +49,7 @@ cdef class Gather:
             if threads == 1:
                 self.gather_part(source, indices, result, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.gather_part(source, indices, result, part, self.parts, scratch_of(team, threadid()))
 
     cdef void gather_part(

@@ -81,7 +81,7 @@ cdef class Resolve:
             if threads == 1:
                 refused = self.resolve_part(indices, positions, 0, 1)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     refused += self.resolve_part(indices, positions, part, self.parts)
         if refused:
             raise self.refusal(index_array.flat[np.argmin(position_array)])

@@ -56,7 +56,7 @@ cdef class MatMul:
             if threads == 1:
                 self.multiply_part(a, b, c, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.multiply_part(a, b, c, part, self.parts, scratch_of(team, threadid()))
 
     cdef void multiply_part(

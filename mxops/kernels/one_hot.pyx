@@ -48,7 +48,7 @@ cdef class OneHot:
             if threads == 1:
                 self.write_part(values, indices, result, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.write_part(values, indices, result, part, self.parts, scratch_of(team, threadid()))
 
     cdef void write_part(

@@ -35,5 +35,5 @@ def draw_mask(uint8_t[::1] mask, uint64_t seed, double chance):
         if threads == 1:
             draw_part(mask, key, threshold, 0, 1)
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 draw_part(mask, key, threshold, part, parts)

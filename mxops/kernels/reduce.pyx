@@ -74,7 +74,7 @@ cdef class Reduce:
             if threads == 1:
                 self.fold_part(a, b, c, result, 0, 1, team.scratch, partial.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.fold_part(
                         a, b, c, result, part, self.parts, scratch_of(team, threadid()), partial.scratch
                     )

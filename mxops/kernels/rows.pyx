@@ -81,7 +81,7 @@ cdef class Rows:
                 for part in range(self.parts):
                     self.compute_part(starts, column_sums, part, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.compute_part(starts, column_sums, part, scratch_of(team, threadid()))
 
     cdef void compute_part(

@@ -55,7 +55,7 @@ cdef class ScatterBySlab:
             if threads == 1:
                 self.sum_part(source, positions, result, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
                     self.sum_part(source, positions, result, part, self.parts, scratch_of(team, threadid()))
 
     cdef void sum_part(
@@ -80,7 +80,8 @@ cdef class ScatterByGroup:
 
     With `packs`, group g goes to row g, as in row-sparse storage. The sorted entries are cut into equal spans,
     and a part takes the groups that start in its spans. So that one very common index cannot hold up a thread,
-    spans that lie wholly within a group are summed first, by all threads.
+    spans that lie wholly within a group are summed first, by all threads. Parts differ in cost all the same, so
+    threads take them as they come free.
     """
 
     cdef Port result
@@ -143,13 +144,16 @@ cdef class ScatterByGroup:
         self, const uint8_t[::1] source, Groups groups, uint8_t[::1] result, Py_ssize_t part, Py_ssize_t parts,
         uint8_t* scratch, const uint8_t* presums,
     ) noexcept nogil:
-        cdef Py_ssize_t units = self.slabs * self.spans, unit, slab, start, group, row
+        cdef Py_ssize_t units = self.slabs * self.spans, unit, slab, start, group, row, ahead
         cdef Stage stage
         lay_stage(&stage, &self.result, COLUMNS, scratch)
         for unit in range(part_start(part, parts, units), part_start(part + 1, parts, units)):
             slab, start = unit // self.spans, unit % self.spans * self.span
             for group in range(self.first_group_from(groups, start), self.first_group_from(groups, start + self.span)):
                 row = group if self.packs else slab * self.extent + groups.keys[group]
+                if not self.packs and group + 4 < groups.count:
+                    ahead = slab * self.extent + groups.keys[group + 4]
+                    prefetch_bytes(&result[ahead * self.row_size], self.row_size)
                 self.sum_group(
                     &source[slab * self.count * self.row_size], groups, group, &result[row * self.row_size], &stage,
                     presums,

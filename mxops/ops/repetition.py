@@ -21,7 +21,7 @@ from mxops.core.shapes import (
 )
 from mxops.core.table import register
 from mxops.core.types import Axes, Operand, Output, Request, Result
-from mxops.kernels.planning import Fold, Shape, Step, Term, View, plan_copy, plan_reduction
+from mxops.kernels.planning import Shape, Step, View, plan_copy, plan_sum_of_copies
 from mxops.ops.reshaping import with_size_of
 
 
@@ -87,7 +87,7 @@ def _plan_copies(params: Repetition, data: View, out: View) -> Step:
 
 def _plan_sum_of_copies(params: Repetition, head: View, gradient: View) -> Step:
     gradient, head = params.aligned(gradient, head)
-    return plan_reduction(Fold.SUM, Term([head]), gradient)
+    return plan_sum_of_copies(head, gradient)
 
 
 def _repetition(name: str, alias: str, params: type[Repetition]) -> Operator:

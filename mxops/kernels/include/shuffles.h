@@ -69,18 +69,36 @@ ALWAYS_INLINE void transpose_tile(uint8_t *target, ptrdiff_t target_stride, cons
     UNROLLED for (int i = 0; i < n; i++) *(loose_strips *)(target + i * target_stride) = rows[i];
 }
 
-/* Write STRIPS strips. Each takes its bytes from `windows` runs of 16 source bytes; a mask byte of 128 takes none.
-   `starts` and `masks` are laid out by window, then by strip. */
-ALWAYS_INLINE void shuffle_strips(uint8_t *target, const uint8_t *source, const ptrdiff_t *starts,
-                                  const uint8_t *masks, int windows) {
+/* How one vector is picked: each of its strips takes bytes from up to four windows, runs of 16 source bytes.
+   A mask byte of 128 takes none. */
+typedef struct {
+    ptrdiff_t starts[4][STRIPS];
+    strips masks[4];
+} Picker;
+
+/* The tables are laid out by vector, then window, then strip. */
+ALWAYS_INLINE Picker load_picker(const ptrdiff_t *starts, const uint8_t *masks, ptrdiff_t vector, int windows) {
+    Picker picker = {0};
+    UNROLLED for (int i = 0; i < windows; i++) {
+        picker.masks[i] = ((const loose_strips *)masks)[vector * windows + i];
+        UNROLLED for (int j = 0; j < STRIPS; j++) picker.starts[i][j] = starts[(vector * windows + i) * STRIPS + j];
+    }
+    return picker;
+}
+
 #if HAS_BYTE_SHUFFLE
+ALWAYS_INLINE strips pick_windows(const uint8_t *source, const Picker *picker, int windows) {
     strips picked = {0};
     UNROLLED for (int i = 0; i < windows; i++) {
-        strips bytes = load_strips(source + starts[i * STRIPS], source + starts[i * STRIPS + 1]);
-        picked |= pick_bytes(bytes, ((const loose_strips *)masks)[i]);
+        strips bytes = load_strips(source + picker->starts[i][0], source + picker->starts[i][STRIPS - 1]);
+        picked |= pick_bytes(bytes, picker->masks[i]);
     }
-    *(loose_strips *)target = picked;
-#endif
+    return picked;
 }
+#define shuffle_strips(target, source, picker, windows) \
+    (*(loose_strips *)(target) = pick_windows(source, &(picker), windows))
+#else
+#define shuffle_strips(target, source, picker, windows) ((void)(target), (void)(source), (void)(picker))
+#endif
 
 #endif

@@ -39,10 +39,11 @@ cdef inline number combine(Fold fold, number a, number b) noexcept nogil:
         return a + b
     if fold == codes.PRODUCT:
         return a * b
-    cdef bint wins = b > a if fold == codes.LARGEST else b < a
+    cdef number extreme = (a if a > b else b) if fold == codes.LARGEST else (a if a < b else b)
     if number is float or number is double:
-        wins |= b != b
-    return b if wins else a
+        return a if a != a else extreme
+    else:
+        return extreme
 
 
 cdef inline void fold_columns(

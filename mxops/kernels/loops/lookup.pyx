@@ -4,7 +4,10 @@ from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
 
 from mxops.kernels cimport codes
 from mxops.kernels.loops.scalars cimport widen_half
-from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_bytes
+from mxops.kernels.loops.vectors cimport copy_bytes, prefetch, prefetch_bytes
+
+cdef extern from * nogil:
+    bint likely(bint condition)
 
 # A random row is a cache miss that the processor cannot foresee, so rows are fetched this many ahead.
 cdef enum:
@@ -20,9 +23,25 @@ ctypedef fused stored:
 
 
 cdef inline Py_ssize_t clamped(int64_t index, Py_ssize_t extent) noexcept nogil:
-    if <uint64_t>index < <uint64_t>extent:
+    if likely(<uint64_t>index < <uint64_t>extent):
         return index
     return 0 if index < 0 else extent - 1
+
+
+cdef inline void gather_row(
+    uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Py_ssize_t extent,
+    Py_ssize_t width,
+) noexcept nogil:
+    """Reads in a random order defeat the processor's prefetching, so the next row is fetched along the way."""
+    cdef const uint8_t* ahead = source + extent * width
+    cdef Py_ssize_t pace = min(8 * width * extent // count, <Py_ssize_t>64), i, j
+    for i in range(0, count - 7, 8):
+        prefetch(ahead)
+        ahead += pace
+        for j in range(8):
+            copy_bytes(target + (i + j) * width, source + clamped(indices[i + j], extent) * width, width)
+    for i in range(count - count % 8, count):
+        copy_bytes(target + i * width, source + clamped(indices[i], extent) * width, width)
 
 
 cdef inline void gather_narrow(
@@ -31,27 +50,30 @@ cdef inline void gather_narrow(
 ) noexcept nogil:
     cdef Py_ssize_t slab = 0, i, row
     cdef const uint8_t* item
-    # Four slabs at a time share the work of reading and clamping an index.
-    while slab + 4 <= slabs:
+    # Four short rows at a time share the work of starting a loop, and of reading and clamping an index.
+    while slab + 4 <= slabs and count < 64:
         for i in range(count):
             item = source + slab * slab_size + clamped(indices[i], table.extent) * table.stride
             for row in range(4):
                 copy_bytes(target + ((slab + row) * count + i) * width, item + row * slab_size, width)
         slab += 4
     while slab < slabs:
-        for i in range(count):
-            item = source + slab * slab_size + i * table.step + clamped(indices[i], table.extent) * table.stride
-            copy_bytes(target + (slab * count + i) * width, item, width)
+        if table.step == 0 and table.stride == width <= 8:
+            gather_row(target + slab * count * width, source + slab * slab_size, indices, count, table.extent, width)
+        else:
+            for i in range(count):
+                item = source + slab * slab_size + i * table.step + clamped(indices[i], table.extent) * table.stride
+                copy_bytes(target + (slab * count + i) * width, item, width)
         slab += 1
 
 
 cdef void gather_wide(
     uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table
 ) noexcept nogil:
-    cdef Py_ssize_t i
+    cdef Py_ssize_t ahead = AHEAD if table.width > 128 else 4 * AHEAD, i
     for i in range(count):
-        if i + AHEAD < count:
-            prefetch_bytes(source + clamped(indices[i + AHEAD], table.extent) * table.stride, table.width)
+        if i + ahead < count:
+            prefetch_bytes(source + clamped(indices[i + ahead], table.extent) * table.stride, table.width)
         copy_bytes(target + i * table.width, source + clamped(indices[i], table.extent) * table.stride, table.width)
 
 
@@ -72,7 +94,7 @@ cdef void gather_items(
         gather_narrow(target, source, indices, count, table, slabs, slab_size, 1)
     elif table.width == 2:
         gather_narrow(target, source, indices, count, table, slabs, slab_size, 2)
-    elif table.width < 64:
+    elif table.step or (table.width < 64 and count < 64):
         gather_narrow(target, source, indices, count, table, slabs, slab_size, table.width)
     else:
         for slab in range(slabs):

@@ -2,25 +2,19 @@
 
 from libc.string cimport memset
 
+from mxops.kernels.loops.shuffles cimport (
+    HAS_BYTE_SHUFFLE, STRIPS, Picker, load_picker, shuffle_strips, transpose_tile,
+)
 from mxops.kernels.loops.vectors cimport (
     LINE_BYTES, copy_bytes, item, item8, item16, item32, item64, stream_line,
 )
 
-
-cdef extern from "shuffles.h" nogil:
-    enum:
-        STRIPS
-        HAS_BYTE_SHUFFLE
-
-    void transpose_tile(
-        uint8_t* target, Py_ssize_t target_stride, const uint8_t* source, Py_ssize_t source_stride, int width
-    )
-    void shuffle_strips(
-        uint8_t* target, const uint8_t* source, const Py_ssize_t* starts, const uint8_t* masks, int windows
-    )
-
 # How many 16-byte strips one byte shuffle writes; 0 where the instruction set has none.
 SHUFFLE_STRIPS = STRIPS if HAS_BYTE_SHUFFLE else 0
+
+# Rows a multiple of this many bytes apart fall into so few cache sets that a dozen of them evict each other.
+cpdef enum:
+    CONFLICTING_STRIDE = 1024
 
 cdef struct Plane:
     Py_ssize_t rows, columns
@@ -87,18 +81,31 @@ cdef inline void copy_stepped_rows(item* target, const uint8_t* source, Plane p,
                 into[i] = values[i * step]
 
 
+cdef inline void transpose_strip(
+    uint8_t* target, const uint8_t* source, Plane p, int width, bint runs_down
+) noexcept nogil:
+    """Register tiles along one axis. The last steps back over its neighbour, so no edge is scalar."""
+    cdef Py_ssize_t tile = 16 // width * (1 if runs_down else STRIPS)
+    cdef Py_ssize_t last = (p.rows if runs_down else p.columns) - tile, at = 0
+    cdef Py_ssize_t target_step = p.target_row if runs_down else width
+    cdef Py_ssize_t source_step = width if runs_down else p.source_column
+    while at < last:
+        transpose_tile(target + at * target_step, p.target_row, source + at * source_step, p.source_column, width)
+        at += tile
+    transpose_tile(target + last * target_step, p.target_row, source + last * source_step, p.source_column, width)
+
+
 cdef inline void transpose(uint8_t* target, const uint8_t* source, Plane p, int width) noexcept nogil:
-    """Register tiles. The last tile of an axis steps back over its neighbour, so no edge is scalar."""
-    cdef Py_ssize_t tile_rows = 16 // width, tile_columns = STRIPS * tile_rows
-    cdef Py_ssize_t across, down, row, column
-    for across in range((p.columns + tile_columns - 1) // tile_columns):
-        column = min(across * tile_columns, p.columns - tile_columns)
-        for down in range((p.rows + tile_rows - 1) // tile_rows):
-            row = min(down * tile_rows, p.rows - tile_rows)
-            transpose_tile(
-                target + row * p.target_row + column * width, p.target_row,
-                source + column * p.source_column + row * width, p.source_column, width,
-            )
+    """Strips follow the target's rows, unless those are short or the source's would evict each other."""
+    cdef Py_ssize_t tile_rows = 16 // width, tile_columns = STRIPS * tile_rows, strip, at
+    if p.source_column % CONFLICTING_STRIDE == 0 or p.columns * width < 256 < p.rows * width:
+        for strip in range((p.columns + tile_columns - 1) // tile_columns):
+            at = min(strip * tile_columns, p.columns - tile_columns)
+            transpose_strip(target + at * width, source + at * p.source_column, p, width, True)
+    else:
+        for strip in range((p.rows + tile_rows - 1) // tile_rows):
+            at = min(strip * tile_rows, p.rows - tile_rows)
+            transpose_strip(target + at * p.target_row, source + at * width, p, width, False)
 
 
 cdef void copy_plane(item* target, const uint8_t* source, Plane p) noexcept nogil:
@@ -162,20 +169,22 @@ cdef void copy_block(
         source += source_strides[0]
 
 
-cdef inline void shuffle_row(
-    uint8_t* target, const uint8_t* source, Py_ssize_t count, Py_ssize_t width, Py_ssize_t step,
-    Shuffle shuffle, int windows,
+cdef inline void shuffle_plane(
+    uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int windows
 ) noexcept nogil:
-    cdef Py_ssize_t done = 0, first, vector
-    while done < count:
-        first = min(done, count - shuffle.items)
-        for vector in range(shuffle.vectors):
-            shuffle_strips(
-                target + first * width + vector * 16 * STRIPS, source + first * step,
-                shuffle.starts + vector * windows * STRIPS, shuffle.masks + vector * windows * 16 * STRIPS,
-                windows,
-            )
-        done += shuffle.items
+    """One vector of the period at a time, so that its masks and offsets stay in registers."""
+    cdef Py_ssize_t last = p.columns - shuffle.items, vector, row, at
+    cdef const uint8_t* values
+    cdef uint8_t* into
+    cdef Picker picker
+    for vector in range(shuffle.vectors):
+        picker = load_picker(shuffle.starts, shuffle.masks, vector, windows)
+        for row in range(p.rows):
+            into, values, at = target + row * p.target_row + vector * 16 * STRIPS, source + row * p.source_row, 0
+            while at < last:
+                shuffle_strips(into + at * p.target_column, values + at * p.source_column, picker, windows)
+                at += shuffle.items
+            shuffle_strips(into + last * p.target_column, values + last * p.source_column, picker, windows)
 
 
 cdef void shuffle_block(
@@ -183,25 +192,25 @@ cdef void shuffle_block(
     const Py_ssize_t* source_strides, const Py_ssize_t* extents, const Shuffle* shuffle,
 ) noexcept nogil:
     """Write rows whose items are rearranged by `shuffle`. Target rows are contiguous."""
-    cdef Py_ssize_t count = extents[2], width = target_strides[2], step = source_strides[2]
-    cdef Py_ssize_t plane, row, byte
-    cdef uint8_t* into
-    cdef const uint8_t* values
-    for plane in range(extents[0]):
-        for row in range(extents[1]):
-            into = target + plane * target_strides[0] + row * target_strides[1]
-            values = source + plane * source_strides[0] + row * source_strides[1]
-            if count < shuffle.items:
-                for byte in range(count * width):
-                    into[byte] = values[shuffle.origins[byte]]
-            elif shuffle.windows == 1:
-                shuffle_row(into, values, count, width, step, shuffle[0], 1)
-            elif shuffle.windows == 2:
-                shuffle_row(into, values, count, width, step, shuffle[0], 2)
-            elif shuffle.windows == 3:
-                shuffle_row(into, values, count, width, step, shuffle[0], 3)
-            else:
-                shuffle_row(into, values, count, width, step, shuffle[0], 4)
+    cdef Py_ssize_t _, row, byte
+    cdef Plane p = Plane(
+        extents[1], extents[2], target_strides[1], target_strides[2], source_strides[1], source_strides[2]
+    )
+    for _ in range(extents[0]):
+        if p.columns < shuffle.items:
+            for row in range(p.rows):
+                for byte in range(p.columns * p.target_column):
+                    target[row * p.target_row + byte] = source[row * p.source_row + shuffle.origins[byte]]
+        elif shuffle.windows == 1:
+            shuffle_plane(target, source, p, shuffle[0], 1)
+        elif shuffle.windows == 2:
+            shuffle_plane(target, source, p, shuffle[0], 2)
+        elif shuffle.windows == 3:
+            shuffle_plane(target, source, p, shuffle[0], 3)
+        else:
+            shuffle_plane(target, source, p, shuffle[0], 4)
+        target += target_strides[0]
+        source += source_strides[0]
 
 
 cdef void fill_items(

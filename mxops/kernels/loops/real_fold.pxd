@@ -1,5 +1,5 @@
 # Sums and products of floats, kept in vectors of doubles. `multiplies` is a constant wherever these inline.
-# A product's power of two is moved into an integer after every four factors, so it never leaves the range.
+# A product's power of two is moved into an integer after every few factors, so it never leaves the range.
 from libc.stdint cimport int64_t
 
 from mxops.kernels.codes cimport real
@@ -28,7 +28,7 @@ cdef struct Running:
 
 
 cdef inline doubles load_terms(bint multiplies, const real* x, int count, Running* running) noexcept nogil:
-    """As factors, four of these can be multiplied within the range of a double. Floats can as they are."""
+    """As factors, six of these can be multiplied within the range of a double. Floats can as they are."""
     if real is float:
         return load_floats(x, count, multiplies)
     elif multiplies:
@@ -56,6 +56,19 @@ cdef inline void absorb_four(
     cdef doubles c = load_terms(multiplies, x + 2 * step, count, running)
     cdef doubles d = load_terms(multiplies, x + 3 * step, count, running)
     absorb(multiplies, running, (a * b) * (c * d) if multiplies else (a + b) + (c + d))
+
+
+cdef inline void absorb_six(bint multiplies, Running* running, const real* x) noexcept nogil:
+    """As many adjacent vectors as a product has room for, since moving the exponent is the slow step."""
+    cdef doubles a = load_terms(multiplies, x, DOUBLE_LANES, running)
+    cdef doubles b = load_terms(multiplies, x + DOUBLE_LANES, DOUBLE_LANES, running)
+    cdef int pair
+    cdef doubles terms = a * b if multiplies else a + b
+    for pair in range(1, 3):
+        a = load_terms(multiplies, x + 2 * pair * DOUBLE_LANES, DOUBLE_LANES, running)
+        b = load_terms(multiplies, x + (2 * pair + 1) * DOUBLE_LANES, DOUBLE_LANES, running)
+        terms = terms * (a * b) if multiplies else terms + (a + b)
+    absorb(multiplies, running, terms)
 
 
 cdef inline void absorb_at(
@@ -104,10 +117,13 @@ cdef inline void fold_real_row(
     cdef Py_ssize_t i = 0
     cdef double total = value[0]
     cdef int lane
-    while i + 8 * DOUBLE_LANES <= length:
-        absorb_four(multiplies, &first, x + i, DOUBLE_LANES, DOUBLE_LANES)
-        absorb_four(multiplies, &second, x + i + 4 * DOUBLE_LANES, DOUBLE_LANES, DOUBLE_LANES)
-        i += 8 * DOUBLE_LANES
+    while i + 12 * DOUBLE_LANES <= length:
+        absorb_six(multiplies, &first, x + i)
+        absorb_six(multiplies, &second, x + i + 6 * DOUBLE_LANES)
+        i += 12 * DOUBLE_LANES
+    while i + 4 * DOUBLE_LANES <= length:
+        absorb_four(multiplies, &second, x + i, DOUBLE_LANES, DOUBLE_LANES)
+        i += 4 * DOUBLE_LANES
     while i + DOUBLE_LANES <= length:
         absorb_one(multiplies, &first, x + i, DOUBLE_LANES)
         i += DOUBLE_LANES

@@ -31,7 +31,8 @@ cdef inline void copy_ends(
     uint8_t* target, const uint8_t* source, Py_ssize_t size, Py_ssize_t end
 ) noexcept nogil:
     memcpy(target, source, end)
-    memcpy(target + size - end, source + size - end, end)
+    if size > end:
+        memcpy(target + size - end, source + size - end, end)
 
 
 cdef inline void copy_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t size) noexcept nogil:

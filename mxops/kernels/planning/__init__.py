@@ -5,6 +5,7 @@ Planning looks only at shapes, strides and dtypes, so a step is made once and us
 
 from mxops.kernels.codes import Bounds, Fold, Function, RowFunction
 from mxops.kernels.planning.elementwise import plan_elementwise, working_dtype
+from mxops.kernels.planning.few_terms import plan_sum_of_copies
 from mxops.kernels.planning.indexing import (
     plan_gather,
     plan_one_hot,
@@ -53,6 +54,7 @@ __all__ = [
     "plan_scatter_add",
     "plan_selection",
     "plan_softmax",
+    "plan_sum_of_copies",
     "taking",
     "working_dtype",
 ]

@@ -12,6 +12,8 @@ from mxops.kernels.planning.view import Array, DType, View
 
 # Each operand's share of the nearest cache.
 _BLOCK_BYTES = 4 << 10
+# Long rows that need no staging have no such limit.
+_DIRECT_BLOCK_BYTES = 32 << 10
 
 # Time for one byte of result, in bytes copied. It decides how large a job must be to use threads.
 _EXTRA_COSTS = {
@@ -49,10 +51,14 @@ def plan_elementwise(
     views = [*inputs, *wanted]
     widths = [view.dtype.itemsize for view in views]
     capacity = _BLOCK_BYTES // max(working.itemsize, *widths)
-    tiling = tile_axes(merged_axes(views), [view.offset for view in views], widths, capacity)
-    streams = not any(view.adds for view in wanted) and outgrows_cache(
+    axes, adds = merged_axes(views), any(view.adds for view in wanted)
+    streams = not adds and outgrows_cache(
         sum(view.distinct_bytes for view in inputs), sum(view.nbytes for view in wanted)
     )
+    is_direct = not (adds or streams or None in results) and all(view.dtype == working for view in views)
+    if is_direct and axes and list(axes[-1].strides) == widths and axes[-1].extent > capacity:
+        capacity = min(axes[-1].extent, _DIRECT_BLOCK_BYTES // working.itemsize)
+    tiling = tile_axes(axes, [view.offset for view in views], widths, capacity)
     packed = b"" if constants is None else constants.astype(working).tobytes()
     cost = cost_per_item(function, views) * wanted[0].size
     return Elementwise(function, inputs, results, working, packed, tiling, streams, cost)

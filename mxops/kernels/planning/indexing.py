@@ -24,6 +24,7 @@ from mxops.kernels.scatter import ScatterByGroup, ScatterBySlab
 
 _NARROW_ROW = 16
 _SMALL_SLAB = 4096
+_LARGEST_SLAB = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ def plan_scatter_add(indices: View, table: View, name: str, bounds: Bounds) -> S
     resolve, clear = plan_positions(indices, name, extent, bounds), plan_fill(table)
     if table.size == 0 or indices.size == 0:
         return lambda _values, index_array, result: (resolve(index_array), clear(result))
-    if extent * inner <= _SMALL_SLAB or (inner < _NARROW_ROW and extent <= 4 * indices.size):
+    fits_cache = extent * inner <= _LARGEST_SLAB
+    if extent * inner <= _SMALL_SLAB or (inner < _NARROW_ROW and fits_cache and extent <= 4 * indices.size):
         by_slab = ScatterBySlab(table, indices.size)
         return lambda values, index_array, result: by_slab(values, resolve(index_array), result)
     by_group = ScatterByGroup(table, indices.size, False)

@@ -7,23 +7,38 @@ import numpy as np
 from mxops.kernels.codes import Function
 from mxops.kernels.copy import Copy
 from mxops.kernels.diagonal import Diagonal
+from mxops.kernels.loops.move import CONFLICTING_STRIDE
 from mxops.kernels.planning.elementwise import plan_elementwise
 from mxops.kernels.planning.shuffle import find_pattern
 from mxops.kernels.planning.steps import Step, do_nothing
-from mxops.kernels.planning.tiling import Axis, merged_axes, outgrows_cache, tile_axes
+from mxops.kernels.planning.tiling import Axis, Tiling, crossing_axis, merged_axes, outgrows_cache, tile_axes
 from mxops.kernels.planning.view import Array, View
 
 _BLOCK_BYTES = 16 << 10
+_SHUFFLED_BLOCK_BYTES = 8 << 10
+# Large enough that both sides move in runs which the processor will prefetch; it lives in the second-level cache.
+_TRANSPOSED_BLOCK_BYTES = 64 << 10
 _WIDEST_ITEM = 512
 # Below this, working out a shuffle pattern takes longer than many calls would save.
 _SMALLEST_SHUFFLED = 8 << 10
 
 
 def _has_long_vector_rows(axes: list[Axis], width: int) -> bool:
-    """Whether the plain loops already move whole vectors: a copy, a fill or a reversal of long rows."""
+    """Whether the plain loops already move whole vectors, as they copy, fill, reverse or transpose long rows."""
     step = axes[-1].strides[0]
-    long_rows = axes[-1].extent * width > 128
-    return long_rows and (step == width or (step in (0, -width) and width in (1, 2, 4, 8)))
+    tiles = any(axis.strides[0] == width and axis.extent * width >= 16 for axis in axes[:-1])
+    has_loop = step == width or ((step in (0, -width) or tiles) and width in (1, 2, 4, 8))
+    return has_loop and axes[-1].extent * width > 128
+
+
+def _scratch_pitch(tiling: Tiling, width: int, streams: bool, transposes: bool, shuffles: bool) -> int:
+    """How far apart a block's rows lie in scratch memory, or 0 if it goes straight to the target."""
+    rows, columns = tiling.axes[-2:]
+    row_bytes = columns.tile * width
+    evicts = transposes and not (columns.strides[0] % CONFLICTING_STRIDE or rows.strides[1] % CONFLICTING_STRIDE)
+    if not (evicts or (streams and (shuffles or columns.strides[0] != width))):
+        return 0
+    return row_bytes + 64 if transposes and row_bytes % 256 == 0 else row_bytes
 
 
 def plan_copy(source: View, target: View) -> Step:
@@ -38,9 +53,12 @@ def plan_copy(source: View, target: View) -> Step:
         width *= axes.pop().extent
     if width < 16 and target.nbytes >= _SMALLEST_SHUFFLED and not _has_long_vector_rows(axes, width):
         pattern, axes, width = find_pattern(axes, width) or (None, axes, width)
-    tiling = tile_axes(axes, [source.offset, target.offset], [width, width], _BLOCK_BYTES // width)
+    transposes = not pattern and crossing_axis(axes, [width]) is not None
+    block_bytes = _TRANSPOSED_BLOCK_BYTES if transposes else _SHUFFLED_BLOCK_BYTES if pattern else _BLOCK_BYTES
+    tiling = tile_axes(axes, [source.offset, target.offset], [width, width], block_bytes // width)
     streams = target.is_dense and outgrows_cache(source.distinct_bytes, target.nbytes)
-    return Copy(source, target, tiling, width, streams, pattern)
+    pitch = _scratch_pitch(tiling, width, streams, transposes, pattern is not None)
+    return Copy(source, target, tiling, width, streams, pitch, pattern)
 
 
 def plan_fill(target: View, value: "Array | float" = 0) -> Step:

@@ -62,7 +62,7 @@ def find_pattern(axes: Sequence[Axis], width: int) -> tuple[Pattern, list[Axis],
         axis = axes.pop()
         item = np.add.outer(np.arange(axis.extent) * axis.strides[0], item).ravel()
     extent, (step, target_step), _ = axes[-1]
-    if not SHUFFLE_STRIPS or target_step != item.size or not step:
+    if not SHUFFLE_STRIPS or target_step != item.size or not 0 < abs(step) <= _WIDEST_ITEM:
         return None
     vector = _STRIP * SHUFFLE_STRIPS
     items = vector // math.gcd(vector, item.size)

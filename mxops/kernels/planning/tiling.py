@@ -29,8 +29,12 @@ class Tiling(NamedTuple):
     block_axes: Sequence[int] = (-3, -2, -1)
 
     @property
+    def block_tiles(self) -> list[int]:
+        return [self.axes[axis].tile for axis in self.block_axes]
+
+    @property
     def block_items(self) -> int:
-        return math.prod(self.axes[axis].tile for axis in self.block_axes)
+        return math.prod(self.block_tiles)
 
     def block_strides(self, operand: int) -> list[int]:
         return [self.axes[axis].strides[operand] for axis in self.block_axes]
@@ -58,11 +62,11 @@ def unit_axis(operands: int) -> Axis:
     return Axis(1, (0,) * operands)
 
 
-def _crossing_axis(axes: Sequence[Axis], widths: Sequence[int]) -> int | None:
+def crossing_axis(axes: Sequence[Axis], widths: Sequence[int]) -> int | None:
     """An outer axis along which some operand lies closer together than along the innermost."""
     for operand, width in enumerate(widths):
         steps = [abs(axis.strides[operand]) or math.inf for axis in axes]
-        if width < steps[-1] < math.inf and min(steps) < steps[-1]:
+        if steps and width < steps[-1] < math.inf and min(steps) < steps[-1]:
             return steps.index(min(steps))
     return None
 
@@ -70,7 +74,7 @@ def _crossing_axis(axes: Sequence[Axis], widths: Sequence[int]) -> int | None:
 def tile_axes(axes: Sequence[Axis], origins: Sequence[int], widths: Sequence[int], capacity: int) -> Tiling:
     """Blocks of at most `capacity` items: long rows, or squares where an operand is transposed."""
     axes = [unit_axis(len(widths))] * (3 - len(axes)) + list(axes)
-    crossing = _crossing_axis(axes, widths)
+    crossing = crossing_axis(axes, widths)
     longest = capacity
     if crossing is not None:
         axes.insert(-1, axes.pop(crossing))

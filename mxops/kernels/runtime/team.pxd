@@ -19,7 +19,8 @@ cdef inline uint8_t* scratch_of(Team team, int thread) noexcept nogil:
 
 
 cdef inline Py_ssize_t part_start(Py_ssize_t part, Py_ssize_t parts, Py_ssize_t units) noexcept nogil:
-    return part * (units // parts) + min(part, units % parts)
+    """The longer parts are spread evenly, so that any run of parts has its share."""
+    return part * (units // parts) + part * (units % parts) // parts
 
 
 cdef inline Py_ssize_t whole_lines(Py_ssize_t size) noexcept nogil:

@@ -88,7 +88,7 @@ def merge_entries(function, left, right, bint keeps_zeros):
             for part in range(job.parts):
                 job.draft_part(part, team.scratch)
         else:
-            for part in prange(job.parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(job.parts, num_threads=threads, schedule="static"):
                 job.draft_part(part, scratch_of(team, threadid()))
         for part in range(job.parts):
             job.starts[part + 1] += job.starts[part]
@@ -99,6 +99,6 @@ def merge_entries(function, left, right, bint keeps_zeros):
             for part in range(job.parts):
                 job.move_part(part)
         else:
-            for part in prange(job.parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(job.parts, num_threads=threads, schedule="static"):
                 job.move_part(part)
     return result

@@ -33,7 +33,7 @@ def multiply(csr, factor_array):
         if threads == 1:
             multiply_rows(&matrix, Range(0, matrix.height), dtype, &factor[0], width, &product[0])
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 multiply_rows(&matrix, rows_of_part(part, parts, &matrix, NULL), dtype, &factor[0], width, &product[0])
     return product_array
 
@@ -61,7 +61,7 @@ def multiply_transposed(csr, factor_array):
                     &totals[8 * part * size], &used[part, 0],
                 )
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 spread_rows(
                     &matrix, rows_of_part(part, parts, &matrix, NULL), dtype, &factor[0], width,
                     &totals[8 * part * size], &used[part, 0],

@@ -52,7 +52,7 @@ def find(const int64_t[::1] stored not None, const int64_t[::1] wanted not None)
         if threads == 1:
             find_part(stored, wanted, places, 0, 1)
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 find_part(stored, wanted, places, part, parts)
     return place_array
 
@@ -81,6 +81,6 @@ def pick(row_array, const int64_t[::1] places not None):
         if threads == 1:
             pick_part(rows, places, picked, 0, 1)
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 pick_part(rows, places, picked, part, parts)
     return picked_array

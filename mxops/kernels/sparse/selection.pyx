@@ -59,7 +59,7 @@ def select_rows(csr, const int64_t[::1] rows not None, Py_ssize_t first_column, 
         if threads == 1:
             copy_rows(&source, origins, first_column, &target, Range(0, height))
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 copy_rows(&source, origins, first_column, &target, rows_of_part(part, parts, &target, NULL))
     return result
 
@@ -84,5 +84,5 @@ def place_entries(csr, dense_array):
         if threads == 1:
             place_rows(&matrix, dense, Range(0, matrix.height))
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 place_rows(&matrix, dense, rows_of_part(part, parts, &matrix, NULL))

@@ -70,7 +70,7 @@ def is_well_formed(csr):
         if threads == 1:
             broken = not is_in_bounds(&matrix, Range(0, matrix.height), Range(0, matrix.entries))
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 broken += not is_in_bounds(
                     &matrix, share(part, parts, matrix.height), share(part, parts, matrix.entries)
                 )
@@ -86,6 +86,6 @@ def is_canonical(csr):
         if threads == 1:
             unsorted = not columns_ascend(&matrix, Range(0, matrix.height))
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 unsorted += not columns_ascend(&matrix, rows_of_part(part, parts, &matrix, NULL))
     return not unsorted

@@ -83,10 +83,10 @@ cdef tuple transpose_by_tally(csr):
             count = lay_out(tallies, &target, used)
             move_entries(source, Range(0, source.height), &tallies[0, 0], target)
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 tally_columns(source, rows_of_part(part, parts, &source, NULL), &tallies[part, 0])
             count = lay_out(tallies, &target, used)
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 move_entries(source, rows_of_part(part, parts, &source, NULL), &tallies[part, 0], target)
     shortened = Csr(result.data, result.indices, result.indptr[:count + 1], (count, source.height))
     return shortened, used_array[:count].copy()

@@ -43,6 +43,6 @@ def apply_to_values(Function function, operands, bytes packed_constants not None
         if threads == 1:
             apply_part(function, dtype, runs, size, 0, 1)
         else:
-            for part in prange(parts, num_threads=threads, schedule="dynamic"):
+            for part in prange(parts, num_threads=threads, schedule="static"):
                 apply_part(function, dtype, runs, size, part, parts)
     return result_array

@@ -1,0 +1,61 @@
+"""Sums of two to four terms, such as the gradients of a small repeat or tile.
+
+So few terms cannot drift, so they are added in their own dtype and in one pass, with no running totals.
+"""
+
+cimport cython
+from cython.parallel cimport prange
+from libc.stdint cimport uint8_t
+
+from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
+from mxops.kernels.blocks.spans cimport readable, writable
+from mxops.kernels.codes cimport dtype_code
+from mxops.kernels.loops.few_terms cimport Terms, add_terms
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start
+
+cdef enum:
+    SOURCE
+    RESULT
+
+
+@cython.final
+cdef class FewTerms:
+    """Called with (source, result). The nest walks the first terms; `offsets` lead from there to each term."""
+
+    cdef Nest nest
+    cdef Terms terms
+    cdef Py_ssize_t parts, source_reach, result_reach
+
+    def __init__(self, source, result, tiling, offsets):
+        cdef int i
+        read_tiling(&self.nest, tiling)
+        self.source_reach, self.result_reach = source.reach, result.reach
+        self.terms.dtype, self.terms.count = dtype_code(source.dtype), len(offsets)
+        self.terms.source_strides = tiling.block_strides(SOURCE)
+        self.terms.result_strides = tiling.block_strides(RESULT)
+        for i, offset in enumerate(offsets[:4]):
+            self.terms.offsets[i] = offset // source.dtype.itemsize
+        self.parts = count_parts(self.nest.blocks, source.nbytes + result.nbytes)
+
+    def __call__(self, source_array, result_array):
+        cdef const uint8_t[::1] source = readable(source_array, self.source_reach)
+        cdef uint8_t[::1] result = writable(result_array, self.result_reach)
+        cdef Team team = form_team(self.parts, 0)
+        cdef Py_ssize_t part
+        cdef int threads = team.size
+        with nogil:
+            if threads == 1:
+                self.add_part(source, result, 0, 1)
+            else:
+                for part in prange(self.parts, num_threads=threads, schedule="static"):
+                    self.add_part(source, result, part, self.parts)
+
+    cdef void add_part(
+        self, const uint8_t[::1] source, uint8_t[::1] result, Py_ssize_t part, Py_ssize_t parts
+    ) noexcept nogil:
+        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
+        cdef Cursor at
+        seek(&self.nest, &at, first)
+        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
+            add_terms(&result[at.offsets[RESULT]], &source[at.offsets[SOURCE]], at.extents, self.terms)
+            advance(&self.nest, &at)
