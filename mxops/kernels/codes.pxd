@@ -98,6 +98,7 @@ cpdef enum RowFunction:
 cpdef enum Fold:
     SUM
     PRODUCT
+    NANPRODUCT  # a product of floats that passes over NaN
     LARGEST
     SMALLEST
     FACTORS  # a product from which any one factor can be taken out again; see loops/factors.pxd

@@ -8,3 +8,4 @@ cdef class Groups:
     cdef int64_t[::1] order
     cdef int64_t[::1] starts
     cdef int64_t[::1] keys
+    cdef object storage

@@ -5,22 +5,46 @@ import numpy as np
 cimport cython
 from libc.string cimport memset
 
+from mxops.kernels.runtime.memory import empty
 
-cdef void sort_by_digit(
-    const int64_t[::1] positions, const int64_t* order, int64_t* sorted_order, int64_t[::1] tally, int shift
-) noexcept nogil:
-    """One stable counting sort. A null `order` stands for 0, 1, 2..."""
-    cdef Py_ssize_t mask = tally.shape[0] - 1, before = 0, i, entry, digit
-    memset(&tally[0], 0, tally.shape[0] * sizeof(int64_t))
-    for i in range(positions.shape[0]):
-        tally[(positions[i] >> shift) & mask] += 1
-    for digit in range(tally.shape[0]):
+# Each digit's entries are written to a stream of their own, and the cache holds only so many.
+cdef enum:
+    WIDEST_DIGIT = 11
+
+cdef object INT64 = np.dtype(np.int64)
+
+cdef struct Entries:
+    int64_t* keys
+    int64_t* order  # null stands for 0, 1, 2...
+
+
+cdef void sort_by_digit(Entries given, Entries result, Py_ssize_t count, int shift, int bits) noexcept nogil:
+    """One stable counting sort."""
+    cdef int64_t[2048] tally
+    cdef Py_ssize_t mask = (1 << bits) - 1, before = 0, i, digit, place
+    memset(tally, 0, (mask + 1) * sizeof(int64_t))
+    for i in range(count):
+        tally[(given.keys[i] >> shift) & mask] += 1
+    for digit in range(mask + 1):
         tally[digit], before = before, before + tally[digit]
-    for i in range(positions.shape[0]):
-        entry = order[i] if order else i
-        digit = (positions[entry] >> shift) & mask
-        sorted_order[tally[digit]] = entry
-        tally[digit] += 1
+    for i in range(count):
+        digit = (given.keys[i] >> shift) & mask
+        place, tally[digit] = tally[digit], tally[digit] + 1
+        result.keys[place], result.order[place] = given.keys[i], given.order[i] if given.order else i
+
+
+cdef Py_ssize_t find_runs(int64_t* keys, int64_t* starts, Py_ssize_t entries) noexcept nogil:
+    """Keep one of each run of equal keys, and note where it started."""
+    cdef Py_ssize_t count = 0, i
+    cdef int64_t key, previous = -1
+    for i in range(entries):
+        # Written every time and kept only when the key is new, since a branch here is unpredictable.
+        key = keys[i]
+        starts[count], keys[count] = i, key
+        count += key != previous
+        previous = key
+    starts[count] = entries
+    return count
 
 
 @cython.final
@@ -31,29 +55,25 @@ cdef class Groups:
     """
 
     def __init__(self, const int64_t[::1] positions not None, extent):
-        cdef Py_ssize_t entries = positions.shape[0], count = 0, i
+        cdef Py_ssize_t entries = positions.shape[0]
         cdef int key_bits = max(1, (extent - 1).bit_length())
-        # A radix sort whose tally is no larger than about twice the entries, and fits the cache.
-        cdef int widest = min(max(8, int(entries).bit_length()), 16)
+        cdef int widest = min(max(8, int(entries).bit_length()), WIDEST_DIGIT)
         cdef int passes = (key_bits + widest - 1) // widest, digit_bits = (key_bits + passes - 1) // passes, done
-        cdef int64_t[:, ::1] lists = np.empty((3, entries + 1), np.int64)
-        cdef int64_t[::1] tally = np.empty(1 << digit_bits, np.int64)
-        cdef int64_t key, previous = -1
-        self.order, self.starts, self.keys = lists[(passes - 1) % 2], lists[passes % 2], lists[2]
+        self.storage = empty((4, entries + 1), INT64)
+        cdef int64_t[:, ::1] lists = self.storage
+        cdef Entries given = Entries(NULL, NULL), result = given
+        cdef Py_ssize_t pair
+        if entries:
+            given.keys = <int64_t*>&positions[0]
         with nogil:
+            # The passes go to and fro between two pairs of lists, and end in the first pair.
             for done in range(passes):
-                sort_by_digit(
-                    positions, &lists[(done + 1) % 2, 0] if done else NULL, &lists[done % 2, 0], tally,
-                    done * digit_bits,
-                )
-            for i in range(entries):
-                # Written every time and kept only when the key is new, since a branch here is unpredictable.
-                key = positions[self.order[i]]
-                self.starts[count], self.keys[count] = i, key
-                count += key != previous
-                previous = key
-            self.starts[count] = entries
-        self.count = count
+                pair = (passes - done + 1) % 2 * 2
+                result.keys, result.order = &lists[pair, 0], &lists[pair + 1, 0]
+                sort_by_digit(given, result, entries, done * digit_bits, digit_bits)
+                given = result
+            self.count = find_runs(result.keys, &lists[2, 0], entries)
+        self.keys, self.order, self.starts = lists[0], lists[1], lists[2]
 
     def distinct_positions(self):
-        return np.array(self.keys[:self.count])
+        return self.storage[0, :self.count].copy()

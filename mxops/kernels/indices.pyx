@@ -13,6 +13,10 @@ from mxops.kernels.codes cimport Bounds, DType, dtype_code
 from mxops.kernels.loops.convert cimport convert
 from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start
 
+from mxops.kernels.runtime.memory import empty
+
+cdef object INT64 = np.dtype(np.int64)
+
 cdef enum:
     CHUNK = 512
     NOWHERE = -1  # a skipped index
@@ -69,7 +73,7 @@ cdef class Resolve:
         self.parts = count_parts(self.count, 32.0 * self.count)
 
     def __call__(self, index_array):
-        position_array = np.empty(self.count, np.int64)
+        position_array = empty((self.count,), INT64)
         if self.count == 0:
             return position_array
         cdef const uint8_t[::1] indices = readable(index_array, self.count * self.item_size)

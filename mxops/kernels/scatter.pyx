@@ -17,7 +17,7 @@ from mxops.kernels.groups cimport Groups
 from mxops.kernels.loops.convert cimport accumulate
 from mxops.kernels.loops.lookup cimport add_to_listed_rows, sum_listed_rows
 from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_bytes
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of, whole_lines
 
 cdef enum:
     COLUMNS = 1024  # summed at a time, so that the totals stay in the nearest cache
@@ -86,13 +86,14 @@ cdef class ScatterByGroup:
 
     cdef Port result
     cdef bint packs, presums
-    cdef Py_ssize_t slabs, count, extent, inner, row_size, span, spans, parts
+    cdef Py_ssize_t slabs, count, extent, inner, row_size, presum_size, span, spans, parts
 
     def __init__(self, result, Py_ssize_t count, bint packs):
         self.slabs, self.extent, self.inner = result.shape
         self.count, self.packs = count, packs
         self.result = open_totals_port(result)
         self.row_size = self.inner * self.result.stored_size
+        self.presum_size = whole_lines(8 * self.inner)
         self.span = max(1, SPAN_ITEMS // (self.inner + 16))
         self.spans = (count + self.span - 1) // self.span
         self.presums = self.slabs == 1 and self.span >= SHORTEST_PRESUMMED and self.spans > 2
@@ -103,7 +104,7 @@ cdef class ScatterByGroup:
         cdef const uint8_t[::1] source = readable(source_array, self.slabs * self.count * self.row_size)
         cdef uint8_t[::1] result = writable(result_array, rows * self.row_size)
         cdef Team team = form_team(self.parts, stage_size(&self.result, COLUMNS))
-        cdef Team presums = form_team(1, self.presums * self.spans * self.inner * 8)
+        cdef Team presums = form_team(1, self.presums * self.spans * self.presum_size)
         cdef int threads = team.size
         with nogil:
             if threads == 1:
@@ -132,7 +133,7 @@ cdef class ScatterByGroup:
         self, const uint8_t[::1] source, Groups groups, Py_ssize_t span, uint8_t* presums
     ) noexcept nogil:
         cdef Py_ssize_t start = span * self.span
-        cdef uint8_t* totals = presums + span * self.inner * 8
+        cdef uint8_t* totals = presums + span * self.presum_size
         if groups.starts[self.first_group_from(groups, start + 1)] >= start + self.span:
             memset(totals, 0, self.inner * 8)
             sum_listed_rows(
@@ -178,10 +179,10 @@ cdef class ScatterByGroup:
             columns, entry = min(self.inner - column, <Py_ssize_t>COLUMNS), start
             memset(stage.values, 0, 8 * columns)
             while entry < end:
-                count = min(end - entry, self.span - entry % self.span)
+                count = end - entry if end - start < self.span else min(end - entry, self.span - entry % self.span)
                 if self.presums and count == self.span:
                     accumulate(
-                        stage.values, presums + (entry // self.span * self.inner + column) * 8,
+                        stage.values, presums + entry // self.span * self.presum_size + column * 8,
                         self.result.working, columns,
                     )
                 else:

@@ -60,10 +60,10 @@ class ReduceParams(Params):
         return result.reshaped(tuple(1 if is_reduced else extent for extent, is_reduced in pairs))
 
 
-def _plan_fold(fold: Fold, function: Function, params: ReduceParams, data: View, out: View) -> Step:
+def _plan_fold(fold: Fold, params: ReduceParams, data: View, out: View) -> Step:
     if fold in (Fold.LARGEST, Fold.SMALLEST) and data.size == 0 and out.size:
         raise ValueError(f"data has shape {data.shape}, and an empty axis has no largest or smallest item")
-    return plan_reduction(fold, Term([data], function), params.against(out, data))
+    return plan_reduction(fold, Term([data]), params.against(out, data))
 
 
 def _plan_mean(params: ReduceParams, data: View, out: View) -> Step:
@@ -116,13 +116,13 @@ def _reduction(
     return register(op)
 
 
-def _folding(fold: Fold, function: Function = Function.IDENTITY) -> Callable[..., Step]:
-    return functools.partial(_plan_fold, fold, function)
+def _folding(fold: Fold) -> Callable[..., Step]:
+    return functools.partial(_plan_fold, fold)
 
 
 PROD = _reduction("prod", _folding(Fold.PRODUCT), functools.partial(_plan_product_gradient, False))
 NANPROD = _reduction(
-    "nanprod", _folding(Fold.PRODUCT, Function.NAN_TO_ONE), functools.partial(_plan_product_gradient, True)
+    "nanprod", _folding(Fold.NANPRODUCT), functools.partial(_plan_product_gradient, True)
 )
 SUM = _reduction("sum", _folding(Fold.SUM), _plan_sum_gradient, "sum_axis", "_sparse_sum", keeps_values=False)
 MEAN = _reduction("mean", _plan_mean, _plan_mean_gradient, "_sparse_mean", keeps_values=False, dtypes=FLOATS)

@@ -36,6 +36,26 @@ ALWAYS_INLINE doubles load_floats(const float *source, int count, double padding
     return vector;
 }
 
+/* a + b. AMD's processors widen floats on their adders, so there the multipliers should do the adding. */
+ALWAYS_INLINE doubles add_lanes(doubles a, doubles b) {
+#if defined(__FMA__) && VECTOR_BYTES == 32
+    __m256d one = _mm256_set1_pd(1);
+    __asm__("" : "+x"(one)); /* or the compiler would take the multiplication out again */
+    return _mm256_fmadd_pd(a, one, b);
+#else
+    return a + b;
+#endif
+}
+
+ALWAYS_INLINE doubles nans_to_ones(doubles x) {
+#if defined(__AVX2__) && VECTOR_BYTES == 32
+    return _mm256_blendv_pd(x, all_lanes(1), _mm256_cmp_pd(x, x, _CMP_UNORD_Q));
+#else
+    double_bit_patterns is_nan = (double_bit_patterns)(x != x);
+    return (doubles)(((double_bit_patterns)x & ~is_nan) | ((double_bit_patterns)all_lanes(1) & is_nan));
+#endif
+}
+
 /* `split_exponent` of loops/scalars.pxd, in every lane. */
 ALWAYS_INLINE doubles split_exponents(doubles x, exponents *total) {
     double_bit_patterns power = (double_bit_patterns)x & 0x7FC0000000000000ULL;

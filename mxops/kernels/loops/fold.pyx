@@ -20,8 +20,8 @@ cdef enum:
 
 
 cdef inline number neutral(Fold fold, number* _like) noexcept nogil:
-    if fold == codes.SUM or fold == codes.PRODUCT:
-        return fold == codes.PRODUCT
+    if fold != codes.LARGEST and fold != codes.SMALLEST:
+        return fold != codes.SUM
     if number is float or number is double:
         return -INFINITY if fold == codes.LARGEST else INFINITY
     elif number is int64_t:
@@ -92,16 +92,16 @@ cdef inline void fold_rows(
 
 
 cdef inline void fold_reals(
-    bint multiplies, Totals totals, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns,
+    Fold fold, Totals totals, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns,
     bint along_rows,
 ) noexcept nogil:
     cdef double* values = <double*>totals.values
     cdef Py_ssize_t row
     if along_rows:
         for row in range(rows):
-            fold_real_row(multiplies, values + row, totals.exponents + row, x + row * step, columns)
+            fold_real_row(fold, values + row, totals.exponents + row, x + row * step, columns)
     else:
-        fold_real_columns(multiplies, values, totals.exponents, x, rows, step, columns)
+        fold_real_columns(fold, values, totals.exponents, x, rows, step, columns)
 
 
 cdef void count_factors(
@@ -145,9 +145,11 @@ cdef void fold_typed(
         fold_either_way(codes.SMALLEST, same, x, rows, step, columns, along_rows)
     elif number is float or number is double:
         if totals.fold == codes.SUM:
-            fold_reals(False, totals, x, rows, step, columns, along_rows)
+            fold_reals(codes.SUM, totals, x, rows, step, columns, along_rows)
+        elif totals.fold == codes.PRODUCT:
+            fold_reals(codes.PRODUCT, totals, x, rows, step, columns, along_rows)
         else:
-            fold_reals(True, totals, x, rows, step, columns, along_rows)
+            fold_reals(codes.NANPRODUCT, totals, x, rows, step, columns, along_rows)
     elif totals.fold == codes.SUM:
         fold_either_way(codes.SUM, same, x, rows, step, columns, along_rows)
     else:
@@ -205,7 +207,7 @@ cdef inline DType total_dtype(Totals totals) noexcept nogil:
 
 
 cdef inline bint keeps_exponents(Totals totals) noexcept nogil:
-    return totals.fold == codes.PRODUCT and total_dtype(totals) == codes.FLOAT64
+    return totals.fold in (codes.PRODUCT, codes.NANPRODUCT) and total_dtype(totals) == codes.FLOAT64
 
 
 cdef inline void fill_neutral(Fold fold, number* totals, Py_ssize_t count) noexcept nogil:
@@ -244,6 +246,7 @@ cdef void merge_totals(Totals totals, Totals more, Py_ssize_t count) noexcept no
             include_factors(<Factors*>totals.values + i, (<Factors*>more.values)[i])
         return
     if keeps_exponents(totals):
+        totals.fold = codes.PRODUCT  # a NaN here was made by zero times infinity, and counts
         fold_columns(codes.SUM, totals.exponents, more.exponents, 1, 0, count)
     totals.dtype = total_dtype(totals)
     fold_any(totals, more.values, 1, 0, count, False)

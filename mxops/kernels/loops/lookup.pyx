@@ -3,6 +3,7 @@
 from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
 
 from mxops.kernels cimport codes
+from mxops.kernels.loops.real_fold cimport absorb_rows
 from mxops.kernels.loops.scalars cimport widen_half
 from mxops.kernels.loops.vectors cimport copy_bytes, prefetch, prefetch_bytes
 
@@ -143,18 +144,32 @@ cdef inline void sum_rows(
     Py_ssize_t count, Py_ssize_t listed,
 ) noexcept nogil:
     cdef const uint8_t* base = <const uint8_t*>source
-    cdef Py_ssize_t i
-    for i in range(count):
-        if i + AHEAD < listed:
-            prefetch_bytes(base + rows[i + AHEAD] * stride, columns * sizeof(stored))
-        add_row(totals, 0, <const stored*>(base + rows[i] * stride), columns)
+    cdef const stored* row
+    cdef Py_ssize_t i = 0, ahead
+    while i < count:
+        for ahead in range(i + AHEAD, min(i + AHEAD + 2, listed)):
+            prefetch_bytes(base + rows[ahead] * stride, columns * sizeof(stored))
+        row = <const stored*>(base + rows[i] * stride)
+        if stored is float or stored is double:
+            if i + 1 < count:
+                # Any two rows are a matrix, whose step is the distance between them.
+                absorb_rows(
+                    codes.SUM, <double*>totals, NULL, row, 2, <const stored*>(base + rows[i + 1] * stride) - row, columns
+                )
+                i += 2
+                continue
+        add_row(totals, 0, row, columns)
+        i += 1
 
 
 cdef void sum_listed_rows(
     void* totals, const uint8_t* source, DType dtype, Py_ssize_t stride, Py_ssize_t columns,
     const int64_t* rows, Py_ssize_t count, Py_ssize_t listed,
 ) noexcept nogil:
-    """Add the first `count` of the `listed` source rows to one row of totals; the others come next."""
+    """Add the first `count` of the `listed` source rows to one row of totals; the others come next.
+
+    The totals need a vector of slack, which no other thread writes.
+    """
     if dtype == codes.FLOAT32:
         sum_rows(totals, <const float*>source, stride, columns, rows, count, listed)
     elif dtype == codes.FLOAT64:

@@ -1,8 +1,9 @@
-# Sums and products of floats, kept in vectors of doubles. `multiplies` is a constant wherever these inline.
+# Sums and products of floats, kept in vectors of doubles. `fold` is a constant wherever these inline.
 # A product's power of two is moved into an integer after every few factors, so it never leaves the range.
 from libc.stdint cimport int64_t
 
-from mxops.kernels.codes cimport real
+from mxops.kernels cimport codes
+from mxops.kernels.codes cimport Fold, real
 from mxops.kernels.loops.scalars cimport split_exponent
 
 
@@ -20,120 +21,116 @@ cdef extern from "doubles.h" nogil:
     int64_t exponent_of(exponents vector, int lane)
     doubles load_doubles(const double* source, int count, double padding)
     doubles load_floats(const float* source, int count, double padding)
+    doubles add_lanes(doubles a, doubles b)
+    doubles nans_to_ones(doubles x)
     doubles split_exponents(doubles x, exponents* total)
+
+# So many floats, or split doubles, can be multiplied within the range of a double.
+cdef enum:
+    AT_ONCE = 6
 
 cdef struct Running:
     doubles values
     exponents powers
 
 
-cdef inline doubles load_terms(bint multiplies, const real* x, int count, Running* running) noexcept nogil:
-    """As factors, six of these can be multiplied within the range of a double. Floats can as they are."""
+cdef inline doubles load_terms(Fold fold, const real* x, int lanes, Running* running) noexcept nogil:
+    cdef doubles terms
     if real is float:
-        return load_floats(x, count, multiplies)
-    elif multiplies:
-        return split_exponents(load_doubles(x, count, 1), &running.powers)
+        terms = load_floats(x, lanes, fold != codes.SUM)
     else:
-        return load_doubles(x, count, 0)
+        terms = load_doubles(x, lanes, fold != codes.SUM)
+    if fold == codes.NANPRODUCT:
+        terms = nans_to_ones(terms)
+    if real is double:
+        if fold != codes.SUM:
+            terms = split_exponents(terms, &running.powers)
+    return terms
 
 
-cdef inline void absorb(bint multiplies, Running* running, doubles terms) noexcept nogil:
-    if multiplies:
-        running.values = split_exponents(running.values * terms, &running.powers)
-    else:
-        running.values = running.values + terms
+cdef inline doubles joined(Fold fold, doubles a, doubles b) noexcept nogil:
+    return add_lanes(a, b) if fold == codes.SUM else a * b
 
 
-cdef inline void absorb_one(bint multiplies, Running* running, const real* x, int count) noexcept nogil:
-    absorb(multiplies, running, load_terms(multiplies, x, count, running))
+cdef inline void absorb(Fold fold, Running* running, doubles terms) noexcept nogil:
+    running.values = joined(fold, running.values, terms)
+    if fold != codes.SUM:
+        running.values = split_exponents(running.values, &running.powers)
 
 
-cdef inline void absorb_four(
-    bint multiplies, Running* running, const real* x, Py_ssize_t step, int count
+cdef inline void absorb_several(
+    Fold fold, Running* running, const real* x, int count, Py_ssize_t step, int lanes
 ) noexcept nogil:
-    cdef doubles a = load_terms(multiplies, x, count, running)
-    cdef doubles b = load_terms(multiplies, x + step, count, running)
-    cdef doubles c = load_terms(multiplies, x + 2 * step, count, running)
-    cdef doubles d = load_terms(multiplies, x + 3 * step, count, running)
-    absorb(multiplies, running, (a * b) * (c * d) if multiplies else (a + b) + (c + d))
-
-
-cdef inline void absorb_six(bint multiplies, Running* running, const real* x) noexcept nogil:
-    """As many adjacent vectors as a product has room for, since moving the exponent is the slow step."""
-    cdef doubles a = load_terms(multiplies, x, DOUBLE_LANES, running)
-    cdef doubles b = load_terms(multiplies, x + DOUBLE_LANES, DOUBLE_LANES, running)
-    cdef int pair
-    cdef doubles terms = a * b if multiplies else a + b
-    for pair in range(1, 3):
-        a = load_terms(multiplies, x + 2 * pair * DOUBLE_LANES, DOUBLE_LANES, running)
-        b = load_terms(multiplies, x + (2 * pair + 1) * DOUBLE_LANES, DOUBLE_LANES, running)
-        terms = terms * (a * b) if multiplies else terms + (a + b)
-    absorb(multiplies, running, terms)
+    """`count` vectors, `step` items apart, of which only the first `lanes` lanes are read."""
+    cdef doubles terms = load_terms(fold, x, lanes, running)
+    cdef int i
+    for i in range(1, count):
+        terms = joined(fold, terms, load_terms(fold, x + i * step, lanes, running))
+    absorb(fold, running, terms)
 
 
 cdef inline void absorb_at(
-    bint multiplies, double* values, int64_t* powers, const real* x, Py_ssize_t step, int rows, int count
+    Fold fold, double* values, int64_t* powers, const real* x, int rows, Py_ssize_t step, int lanes
 ) noexcept nogil:
     cdef Running running
     running.values = (<doubles*>values)[0]
-    running.powers = (<exponents*>powers)[0] if multiplies else no_exponents()
-    if rows == 4:
-        absorb_four(multiplies, &running, x, step, count)
-    else:
-        absorb_one(multiplies, &running, x, count)
+    running.powers = no_exponents() if fold == codes.SUM else (<exponents*>powers)[0]
+    absorb_several(fold, &running, x, rows, step, lanes)
     (<doubles*>values)[0] = running.values
-    if multiplies:
+    if fold != codes.SUM:
         (<exponents*>powers)[0] = running.powers
 
 
 cdef inline void absorb_rows(
-    bint multiplies, double* values, int64_t* powers, const real* x, Py_ssize_t step, int rows, Py_ssize_t columns
+    Fold fold, double* values, int64_t* powers, const real* x, int rows, Py_ssize_t step, Py_ssize_t columns
 ) noexcept nogil:
     cdef Py_ssize_t j = 0
     while j + DOUBLE_LANES <= columns:
-        absorb_at(multiplies, values + j, powers + j, x + j, step, rows, DOUBLE_LANES)
+        absorb_at(fold, values + j, powers + j * (fold != codes.SUM), x + j, rows, step, DOUBLE_LANES)
         j += DOUBLE_LANES
     if j < columns:
-        absorb_at(multiplies, values + j, powers + j, x + j, step, rows, columns - j)
+        absorb_at(fold, values + j, powers + j * (fold != codes.SUM), x + j, rows, step, columns - j)
 
 
 cdef inline void fold_real_columns(
-    bint multiplies, double* values, int64_t* powers, const real* x, Py_ssize_t rows, Py_ssize_t step,
-    Py_ssize_t columns,
+    Fold fold, double* values, int64_t* powers, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
 ) noexcept nogil:
     """Totals are updated a whole vector at a time. Those past the last column keep their value, and must exist."""
-    cdef Py_ssize_t row
-    for row in range(0, rows - 3, 4):
-        absorb_rows(multiplies, values, powers, x + row * step, step, 4, columns)
-    for row in range(rows - rows % 4, rows):
-        absorb_rows(multiplies, values, powers, x + row * step, step, 1, columns)
+    while rows >= AT_ONCE:
+        absorb_rows(fold, values, powers, x, AT_ONCE, step, columns)
+        x, rows = x + AT_ONCE * step, rows - AT_ONCE
+    while rows >= 2:
+        absorb_rows(fold, values, powers, x, 2, step, columns)
+        x, rows = x + 2 * step, rows - 2
+    if rows:
+        absorb_rows(fold, values, powers, x, 1, step, columns)
 
 
 cdef inline void fold_real_row(
-    bint multiplies, double* value, int64_t* power, const real* x, Py_ssize_t length
+    Fold fold, double* value, int64_t* power, const real* x, Py_ssize_t length
 ) noexcept nogil:
     """Two running vectors, so that one's latency hides behind the other's loads."""
-    cdef Running first = Running(all_lanes(multiplies), no_exponents()), second = first
-    cdef Py_ssize_t i = 0
+    cdef Running first = Running(all_lanes(fold != codes.SUM), no_exponents()), second = first
+    cdef Py_ssize_t run = AT_ONCE * DOUBLE_LANES, i = 0
     cdef double total = value[0]
     cdef int lane
-    while i + 12 * DOUBLE_LANES <= length:
-        absorb_six(multiplies, &first, x + i)
-        absorb_six(multiplies, &second, x + i + 6 * DOUBLE_LANES)
-        i += 12 * DOUBLE_LANES
+    while i + 2 * run <= length:
+        absorb_several(fold, &first, x + i, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
+        absorb_several(fold, &second, x + i + run, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
+        i += 2 * run
     while i + 4 * DOUBLE_LANES <= length:
-        absorb_four(multiplies, &second, x + i, DOUBLE_LANES, DOUBLE_LANES)
+        absorb_several(fold, &second, x + i, 4, DOUBLE_LANES, DOUBLE_LANES)
         i += 4 * DOUBLE_LANES
     while i + DOUBLE_LANES <= length:
-        absorb_one(multiplies, &first, x + i, DOUBLE_LANES)
+        absorb_several(fold, &first, x + i, 1, 0, DOUBLE_LANES)
         i += DOUBLE_LANES
     if i < length:
-        absorb_one(multiplies, &second, x + i, length - i)
-    absorb(multiplies, &first, second.values)
+        absorb_several(fold, &second, x + i, 1, 0, length - i)
+    absorb(fold, &first, second.values)
     for lane in range(DOUBLE_LANES):
-        if multiplies:
+        if fold == codes.SUM:
+            total += lane_of(first.values, lane)
+        else:
             total *= lane_of(first.values, lane)
             power[0] += exponent_of(first.powers + second.powers, lane)
-        else:
-            total += lane_of(first.values, lane)
-    value[0] = split_exponent(total, power) if multiplies else total
+    value[0] = total if fold == codes.SUM else split_exponent(total, power)

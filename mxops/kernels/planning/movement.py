@@ -17,7 +17,7 @@ from mxops.kernels.planning.view import Array, View
 _BLOCK_BYTES = 16 << 10
 _SHUFFLED_BLOCK_BYTES = 8 << 10
 # Large enough that both sides move in runs which the processor will prefetch; it lives in the second-level cache.
-_TRANSPOSED_BLOCK_BYTES = 64 << 10
+_TRANSPOSED_BLOCK_BYTES = 256 << 10
 _WIDEST_ITEM = 512
 # Below this, working out a shuffle pattern takes longer than many calls would save.
 _SMALLEST_SHUFFLED = 8 << 10
@@ -54,7 +54,9 @@ def plan_copy(source: View, target: View) -> Step:
     if width < 16 and target.nbytes >= _SMALLEST_SHUFFLED and not _has_long_vector_rows(axes, width):
         pattern, axes, width = find_pattern(axes, width) or (None, axes, width)
     transposes = not pattern and crossing_axis(axes, [width]) is not None
-    block_bytes = _TRANSPOSED_BLOCK_BYTES if transposes else _SHUFFLED_BLOCK_BYTES if pattern else _BLOCK_BYTES
+    block_bytes = _SHUFFLED_BLOCK_BYTES if pattern else _BLOCK_BYTES
+    if transposes:
+        block_bytes = max(block_bytes, min(_TRANSPOSED_BLOCK_BYTES if width <= 8 else 0, target.nbytes // 16))
     tiling = tile_axes(axes, [source.offset, target.offset], [width, width], block_bytes // width)
     streams = target.is_dense and outgrows_cache(source.distinct_bytes, target.nbytes)
     pitch = _scratch_pitch(tiling, width, streams, transposes, pattern is not None)

@@ -25,8 +25,8 @@ _LONG_ROW = 64
 _MANY_COLUMNS = 16
 _MANY_ROWS = 128
 _MOST_TOTALS = 1024
-_BLOCK_ITEMS = 32 << 10
-_STAGED_BLOCK_ITEMS = 2 << 10
+_BLOCK_ITEMS = 48 << 10
+_STAGED_BLOCK_ITEMS = 4 << 10
 _TASKS_WANTED = 32
 _FEWEST_FOLDED_PER_SPLIT = 256
 
@@ -66,9 +66,9 @@ def _arrange(kept: list[Axis], folded: list[Axis], innermost_is_kept: bool, is_p
     in_place = is_plain and order in ("KFK", "FKF")
     capacity = _BLOCK_ITEMS if in_place else _STAGED_BLOCK_ITEMS
 
-    # The axis that is innermost in memory is served first, except that columns leave room for four rows.
+    # The axis that is innermost in memory is served first, except that columns leave room for the six rows that loops take at once.
     if innermost_is_kept:
-        kept[-1] = kept[-1].tiled(min(_MOST_TOTALS, capacity // min(folded[-1].extent, 4)))
+        kept[-1] = kept[-1].tiled(min(_MOST_TOTALS, capacity // min(folded[-1].extent, 6)))
         folded[-1] = folded[-1].tiled(capacity // kept[-1].tile)
     else:
         folded[-1] = folded[-1].tiled(capacity)
@@ -102,7 +102,7 @@ def _lay_out(views: Sequence[View], is_plain: bool) -> Layout:
 def _total_dtype(fold: Fold, working: DType) -> DType:
     if fold == Fold.FACTORS:
         return FACTORS_DTYPE
-    return np.dtype(np.float64) if working.kind == "f" and fold in (Fold.SUM, Fold.PRODUCT) else working
+    return np.dtype(np.float64) if working.kind == "f" and fold not in (Fold.LARGEST, Fold.SMALLEST) else working
 
 
 def plan_reduction(fold: Fold, term: Term, result: View, averages: bool = False) -> Step:
@@ -114,7 +114,7 @@ def plan_reduction(fold: Fold, term: Term, result: View, averages: bool = False)
     if result.size == 0:
         return do_nothing
     if 0 in shape:
-        return taking(plan_fill(result, math.nan if averages else int(fold == Fold.PRODUCT)), -1)
+        return taking(plan_fill(result, math.nan if averages else int(fold != Fold.SUM)), -1)
     term = Term([view.broadcast_to(shape) for view in term.inputs], term.function, term.result)
     first = term.inputs[0]
     is_plain = term.function == Function.IDENTITY and first.dtype == term.working and first.is_dense

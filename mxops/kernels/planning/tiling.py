@@ -90,4 +90,5 @@ def outgrows_cache(bytes_read: int, bytes_written: int) -> bool:
 
     That only pays when the data cannot stay in the cache anyway, and while reads compete for the memory bus.
     """
-    return bytes_written > 1 << 20 and 2 * bytes_read >= bytes_written > largest_cache_bytes() - bytes_read
+    is_large = bytes_written > 1 << 20 and bytes_read + bytes_written > 1.25 * largest_cache_bytes()
+    return is_large and 2 * bytes_read >= bytes_written

@@ -5,7 +5,7 @@ import os
 
 # Idle OpenMP threads spin for milliseconds by default, which starves NumPy's BLAS and any busy neighbour.
 # GNU's and LLVM's runtimes read these once, as they load.
-_SHORT_SPIN = {"GOMP_SPINCOUNT": "1000", "KMP_BLOCKTIME": "0"}
+_SHORT_SPIN = {"GOMP_SPINCOUNT": "5000", "KMP_BLOCKTIME": "0"}
 
 
 def _load_openmp() -> None:
