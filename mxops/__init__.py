@@ -3,16 +3,17 @@
 The names here are the public interface. Subpackages are private.
 """
 
-from mxops import _built, autodiff, formats, graph, sparse  # noqa: F401
+import importlib as _importlib
+import typing as _typing
+
+from mxops import _built  # noqa: F401
 from mxops._config import show_config
 from mxops._version import __version__
-from mxops.autodiff import *  # noqa: F403
 from mxops.core.execution import invoke
 from mxops.core.operator import Operator
 from mxops.core.row_sparse import RowSparse
+from mxops.core.storage import DenseFallbackWarning
 from mxops.core.table import get_op, list_ops
-from mxops.formats import *  # noqa: F403
-from mxops.graph import *  # noqa: F403
 from mxops.kernels.runtime.threads import get_num_threads, num_threads, set_num_threads
 from mxops.ops import layers
 from mxops.ops.arithmetic import (
@@ -44,7 +45,6 @@ from mxops.ops.slicing import slice as slice
 from mxops.ops.slicing import slice_assign, slice_axis
 from mxops.ops.unary import abs as abs
 from mxops.ops.unary import exp, log, negative, relu, sigmoid, sqrt, square, tanh
-from mxops.sparse import *  # noqa: F403
 
 # MXNet's spellings of the same functions.
 BlockGrad = stop_gradient = block_grad
@@ -70,11 +70,16 @@ sum_axis = sum
 __all__ = [
     "BlockGrad",
     "Cast",
+    "DenseFallbackWarning",
     "Embedding",
+    "Executor",
     "Flatten",
+    "Group",
     "Operator",
     "Reshape",
     "RowSparse",
+    "Symbol",
+    "Variable",
     "__version__",
     "add",
     "batch_dot",
@@ -107,9 +112,13 @@ __all__ = [
     "flip",
     "get_num_threads",
     "get_op",
+    "grad",
     "hypot",
     "invoke",
     "list_ops",
+    "load_model",
+    "load_params",
+    "load_symbol",
     "log",
     "max_axis",
     "maximum",
@@ -128,6 +137,7 @@ __all__ = [
     "repeat",
     "reshape",
     "reverse",
+    "save_params",
     "set_num_threads",
     "show_config",
     "sigmoid",
@@ -142,10 +152,28 @@ __all__ = [
     "tanh",
     "tile",
     "transpose",
+    "value_and_grad",
+    "vjp",
     "zeros_like",
 ]
-__all__ += autodiff.__all__
-__all__ += formats.__all__
-__all__ += graph.__all__
 __all__ += layers.__all__
-__all__ += sparse.__all__
+
+# The layers above the operators load on first use, which keeps `import mxops` quick.
+if _typing.TYPE_CHECKING:
+    from mxops.autodiff import grad, value_and_grad, vjp
+    from mxops.formats import load_model, load_params, load_symbol, save_params
+    from mxops.graph import Executor, Group, Symbol, Variable
+else:
+    _LAYER_OF = {
+        **dict.fromkeys(["grad", "value_and_grad", "vjp"], "autodiff"),
+        **dict.fromkeys(["load_model", "load_params", "load_symbol", "save_params"], "formats"),
+        **dict.fromkeys(["Executor", "Group", "Symbol", "Variable"], "graph"),
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAYER_OF:
+            raise AttributeError(f"module 'mxops' has no attribute {name!r}")
+        return globals().setdefault(name, getattr(_importlib.import_module(f"mxops.{_LAYER_OF[name]}"), name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAYER_OF})

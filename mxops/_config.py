@@ -1,7 +1,5 @@
 """Describing the build and the settings in use."""
 
-import platform
-
 import numpy as np
 
 from mxops._version import __version__
@@ -16,6 +14,8 @@ def show_config() -> None:
     >>> mxops.show_config()  # doctest: +ELLIPSIS
     mxops: ...
     """
+    import platform  # only this needs it, and importing mxops should be quick
+
     settings = {
         "mxops": __version__,
         "Python": f"{platform.python_version()} on {platform.system()} {platform.machine()}",

@@ -31,7 +31,7 @@ class Entry(NamedTuple):
 
 def top_level_names() -> list[str]:
     """Those in `__all__`, and those kept out of it because they are builtins' names too."""
-    names = [name for name, value in vars(mxops).items() if not name.startswith("_") and not inspect.ismodule(value)]
+    names = [name for name in dir(mxops) if not name.startswith("_") and not inspect.ismodule(getattr(mxops, name))]
     return sorted(names, key=lambda name: (name.lower(), name))
 
 

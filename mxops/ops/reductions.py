@@ -121,9 +121,7 @@ def _folding(fold: Fold) -> Callable[..., Step]:
 
 
 PROD = _reduction("prod", _folding(Fold.PRODUCT), functools.partial(_plan_product_gradient, False))
-NANPROD = _reduction(
-    "nanprod", _folding(Fold.NANPRODUCT), functools.partial(_plan_product_gradient, True)
-)
+NANPROD = _reduction("nanprod", _folding(Fold.NANPRODUCT), functools.partial(_plan_product_gradient, True))
 SUM = _reduction("sum", _folding(Fold.SUM), _plan_sum_gradient, "sum_axis", "_sparse_sum", keeps_values=False)
 MEAN = _reduction("mean", _plan_mean, _plan_mean_gradient, "_sparse_mean", keeps_values=False, dtypes=FLOATS)
 MAX = _reduction("max", _folding(Fold.LARGEST), _plan_extremum_gradient, "max_axis")

@@ -1,5 +1,1 @@
 """The sparse rules that operators name in their table entries. What all rules share is in core/sparse_calls.py."""
-
-from mxops.core.storage import DenseFallbackWarning
-
-__all__ = ["DenseFallbackWarning"]

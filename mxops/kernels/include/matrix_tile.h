@@ -16,6 +16,7 @@
         vector sums[TILE_ROWS][2];                                                                        \
         UNROLLED for (int i = 0; i < rows; i++)                                                           \
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] = (vector){0};                          \
+        if (depth > 32) UNROLLED for (int i = 0; i < rows; i++) __builtin_prefetch(c + i * c_row, 1);     \
         for (ptrdiff_t k = 0; k < depth; k++, a += a_column, b += b_row)                                  \
             UNROLLED for (int i = 0; i < rows; i++)                                                       \
                 UNROLLED for (int j = 0; j < vectors; j++)                                                \

@@ -1,9 +1,9 @@
 """Products of matrices that fit the cache."""
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 from mxops.kernels cimport codes
-from mxops.kernels.loops.vectors cimport VECTOR_BYTES
+from mxops.kernels.loops.vectors cimport VECTOR_BYTES, copy_bytes
 
 
 cdef extern from "matrix_tile.h" nogil:
@@ -32,6 +32,9 @@ ctypedef fused entry:
     double
     int32_t
     int64_t
+
+cdef enum:
+    PACKED_DEPTH = 256
 
 VECTOR_SIZE = VECTOR_BYTES
 
@@ -71,6 +74,17 @@ cdef inline void multiply_panel(
         multiply_tile(c, a, b, p, 1, vectors)
 
 
+cdef void multiply_packed_panel(entry* c, const entry* a, const entry* b, Products p) noexcept nogil:
+    """With many rows to use it, a panel of b is worth packing: far-apart rows would evict each other."""
+    cdef uint8_t[PACKED_DEPTH * 2 * 64 + 64] memory
+    cdef uint8_t* packed = <uint8_t*>(<size_t>&memory[63] & ~<size_t>63)
+    cdef Py_ssize_t k
+    for k in range(p.depth):
+        copy_bytes(packed + k * 2 * VECTOR_BYTES, <const uint8_t*>(b + k * p.b[1]), 2 * VECTOR_BYTES)
+    p.b[1] = 2 * VECTOR_BYTES // sizeof(entry)
+    multiply_panel(c, a, <const entry*>packed, &p, 2)
+
+
 cdef inline void multiply_by_tiles(entry* c, const entry* a, const entry* b, const Products* p) noexcept nogil:
     """b's rows are contiguous. The last panel steps back over its neighbour.
 
@@ -81,7 +95,10 @@ cdef inline void multiply_by_tiles(entry* c, const entry* a, const entry* b, con
     while done < p.columns:
         if p.columns - done > lanes and p.columns >= 2 * lanes:
             first = min(done, p.columns - 2 * lanes)
-            multiply_panel(c + first, a, b + first, p, 2)
+            if p.rows >= 8 * TILE_ROWS and 32 < p.depth <= PACKED_DEPTH:
+                multiply_packed_panel(c + first, a, b + first, p[0])
+            else:
+                multiply_panel(c + first, a, b + first, p, 2)
             done += 2 * lanes
         else:
             first = max(0, min(done, p.columns - lanes))

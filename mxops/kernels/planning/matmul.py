@@ -8,18 +8,19 @@ from mxops.kernels.matmul import MatMul
 from mxops.kernels.planning.elementwise import plan_elementwise, working_dtype
 from mxops.kernels.planning.movement import plan_fill
 from mxops.kernels.planning.reduction import Term, plan_reduction
-from mxops.kernels.planning.steps import Step, taking
+from mxops.kernels.planning.steps import Step, in_turn, taking
 from mxops.kernels.planning.tiling import Axis, Tiling
 from mxops.kernels.planning.view import Array, DType, View
 from mxops.kernels.runtime.memory import empty
 
-# Multiplications in one product. In a batch our kernel threads over whole matrices, which BLAS cannot do.
-_LARGEST_ALONE = 1 << 20
-_LARGEST_IN_A_BATCH = 1 << 24
 # Our kernel and BLAS both sum in the operands' dtype; deeper sums are cut up so that they do not drift.
 _DEEPEST_IN_KERNEL = 1 << 10
 _DEEPEST_IN_BLAS = 1 << 14
 _BLOCK_BYTES = 16 << 10
+_LARGEST_NARROW = 1 << 16
+_SLAB_DEPTH = 256
+# While b fits the second-level cache our kernel is as quick as BLAS, threads over a batch, and does not wake a
+# second pool of threads that would then spin against ours.
 _PANEL_BYTES = 256 << 10
 
 
@@ -52,7 +53,7 @@ def _tile(a: View, b: View, c: View, working: DType) -> Tiling:
     column_tile = max(1, _PANEL_BYTES // (depth * 2 * VECTOR_SIZE)) * pair
     while columns > column_tile and 0 < columns % column_tile < pair // 2:
         column_tile += pair  # so that the last block too is at least a vector wide
-    row_tile = 192 if batches >= 16 else 48
+    row_tile = 128 if rows <= 128 and batches >= 8 else 96 if batches * rows >= 8 * 96 else 48
     matrix_bytes = (rows * depth + depth * columns + rows * columns) * working.itemsize
     axes = [
         Axis(batches, (a.strides[0], b.strides[0], c.strides[0])).tiled(_BLOCK_BYTES // matrix_bytes),
@@ -72,9 +73,33 @@ def _plan_kernel(a: View, b: View, c: View) -> Step:
         spills, stages = False, (False, False, c.adds)
     else:
         spills = columns * working.itemsize < VECTOR_SIZE
-        stages = (converts, converts or spills or b.strides[2] != width, converts or spills or c.adds)
+        # A transposed a is worth turning round if many panels of b will pass over it.
+        turns_a = a.strides[2] != width and columns * width >= 8 * VECTOR_SIZE
+        stages = (converts or turns_a, converts or spills or b.strides[2] != width, converts or spills or c.adds)
     cost = a.nbytes + b.nbytes + c.nbytes + c.nbytes * depth / 4
     return MatMul((a, b, c), working, _tile(a, b, c, working), stages, spills, cost)
+
+
+def _suits_blas(a: View, c: View) -> bool:
+    (batches, rows, columns), depth = c.shape, a.shape[2]
+    if depth > _DEEPEST_IN_KERNEL or depth * columns * c.dtype.itemsize > _PANEL_BYTES:
+        return True
+    # BLAS also has the better loops for one large product whose rows are shorter than a vector.
+    return batches == 1 and columns * c.dtype.itemsize < VECTOR_SIZE and rows * depth > _LARGEST_NARROW
+
+
+def _suits_slabs(a: View, c: View) -> bool:
+    """A small result with a long sum, such as the gradient of a layer's weight."""
+    is_small = min(c.shape[1:]) >= 64 and c.nbytes <= _PANEL_BYTES
+    return is_small and c.dtype in (np.float32, np.float64) and not c.adds and a.shape[2] <= _DEEPEST_IN_BLAS
+
+
+def _plan_slabs(a: View, b: View, c: View) -> Step:
+    whole, steps = slice(None), []
+    for start in range(0, a.shape[2], _SLAB_DEPTH):
+        slab = slice(start, start + _SLAB_DEPTH)
+        steps.append(_plan_kernel(a.sliced([whole, whole, slab]), b.sliced([whole, slab]), c._replace(adds=start > 0)))
+    return in_turn(*steps)
 
 
 def plan_matmul(a: View, b: View, c: View) -> Step:
@@ -84,9 +109,8 @@ def plan_matmul(a: View, b: View, c: View) -> Step:
         return taking(plan_fill(c), 2)
     if rows == columns == 1 and depth > _DEEPEST_IN_KERNEL:
         return plan_reduction(Fold.SUM, Term([a, _swapped(b)], Function.MULTIPLY), c)
-    largest = _LARGEST_IN_A_BATCH if batches > 1 else _LARGEST_ALONE
-    if c.dtype.kind == "f" and (depth > _DEEPEST_IN_KERNEL or rows * columns * depth > largest):
-        return _plan_blas(a, b, c)
+    if c.dtype.kind == "f" and _suits_blas(a, c):
+        return _plan_slabs(a, b, c) if _suits_slabs(a, c) else _plan_blas(a, b, c)
     if columns == 1 and rows > 1:
         return taking(_plan_kernel(_swapped(b), _swapped(a), c.reshaped((batches, 1, rows))), 1, 0, 2)
     return _plan_kernel(a, b, c)

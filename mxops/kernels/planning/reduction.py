@@ -66,7 +66,7 @@ def _arrange(kept: list[Axis], folded: list[Axis], innermost_is_kept: bool, is_p
     in_place = is_plain and order in ("KFK", "FKF")
     capacity = _BLOCK_ITEMS if in_place else _STAGED_BLOCK_ITEMS
 
-    # The axis that is innermost in memory is served first, except that columns leave room for the six rows that loops take at once.
+    # The axis that is innermost in memory is served first, but columns leave room for six rows at a time.
     if innermost_is_kept:
         kept[-1] = kept[-1].tiled(min(_MOST_TOTALS, capacity // min(folded[-1].extent, 6)))
         folded[-1] = folded[-1].tiled(capacity // kept[-1].tile)

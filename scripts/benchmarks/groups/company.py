@@ -1,5 +1,6 @@
 """How a library behaves in company: with a BLAS, with a busy neighbour, and in a program's start-up."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -50,7 +51,10 @@ def clip_on_one_thread(mx: ModuleType, x: np.ndarray) -> np.ndarray:
 
 
 def import_seconds(name: str) -> Function:
-    return lambda module: float(subprocess.check_output([sys.executable, "-c", IMPORT_PROGRAM.format(name=name)]))
+    # An installed package has its bytecode, so a checkout must be allowed to write its own.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", IMPORT_PROGRAM.format(name=name)]
+    return lambda module: float(subprocess.check_output(command, env=environment))
 
 
 WORKLOADS = [
