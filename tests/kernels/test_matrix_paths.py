@@ -27,7 +27,12 @@ def test_batch_dot(rng):
     check_product(rng, "batch_dot", (batches,), *extents, rng.choice(ARITHMETIC))
 
 
+DEEP = [(1, 40_001, 1), (3, 20_001, 2), (65, 1301, 70)]  # an inner product, slabs for BLAS, slabs for our kernel
+WIDE = [(2, 1000, 261), (700, 17, 1)]
+LARGE = [(130, 101, 99), (20, 260, 270)]  # packed panels, BLAS
+
+
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int8", "int64"])
-@pytest.mark.parametrize("extents", [(1, 40_001, 1), (3, 20_001, 2), (130, 101, 99), (2, 1000, 261), (700, 17, 1)])
+@pytest.mark.parametrize("extents", DEEP + WIDE + LARGE)
 def test_deep_wide_and_large_products(dtype, extents):
     check_product(np.random.default_rng(extents), "dot", (), *extents, dtype)

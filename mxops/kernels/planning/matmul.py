@@ -47,13 +47,19 @@ def _plan_blas(a: View, b: View, c: View) -> Step:
     return multiply
 
 
+def _row_tile(batches: int, rows: int) -> int:
+    """Equal blocks: tall ones, over which packing b pays best, as long as there are enough to share out."""
+    blocks = -(-rows // (192 if batches * rows >= 8 * 192 else 64))
+    return -(-rows // blocks)
+
+
 def _tile(a: View, b: View, c: View, working: DType) -> Tiling:
     (batches, rows, columns), depth = c.shape, a.shape[2]
     pair = 2 * VECTOR_SIZE // working.itemsize
     column_tile = max(1, _PANEL_BYTES // (depth * 2 * VECTOR_SIZE)) * pair
     while columns > column_tile and 0 < columns % column_tile < pair // 2:
         column_tile += pair  # so that the last block too is at least a vector wide
-    row_tile = 128 if rows <= 128 and batches >= 8 else 96 if batches * rows >= 8 * 96 else 48
+    row_tile = _row_tile(batches, rows)
     matrix_bytes = (rows * depth + depth * columns + rows * columns) * working.itemsize
     axes = [
         Axis(batches, (a.strides[0], b.strides[0], c.strides[0])).tiled(_BLOCK_BYTES // matrix_bytes),
