@@ -61,10 +61,10 @@ cdef const uint8_t* fetch(
     cdef int axis
     if dense and port.stored == port.working:
         return block
-    if block == stage.origin and (
-        extents[0] == stage.extents[0] and extents[1] == stage.extents[1] and extents[2] == stage.extents[2]
-    ):
-        return stage.values
+    if block == stage.origin and extents[0] == stage.extents[0] and extents[1] == stage.extents[1]:
+        # A single row is also the start of a longer one.
+        if extents[2] == stage.extents[2] or (extents[2] < stage.extents[2] and extents[0] * extents[1] == 1):
+            return stage.values
     stage.origin = block
     for axis in range(3):
         stage.extents[axis] = extents[axis]

@@ -57,11 +57,21 @@ cdef inline real less_ln2_times(real x, real n) noexcept nogil:
 
 cdef inline real exp_of_sum(real x, real correction) noexcept nogil:
     x = within[real](x, 110 if real is float else 760)
-    cdef real n = nearest_whole[real](x * <real>M_LOG2E)
-    cdef real fraction = 1 + small_expm1[real](less_ln2_times(x, n) + correction)
-    # In two steps, which reach the subnormal numbers and infinity.
-    cdef real first = nearest_whole[real](n * <real>0.5)
-    return fraction * power_of_two(first) * power_of_two[real](n - first)
+    # Adding the shift rounds to a whole n, and leaves n plus twice the exponent's bias in the low bits.
+    cdef real shift = <real>1.5 * unit_in_last_place_is_one(x) + (254 if real is float else 2046)
+    cdef real shifted = multiply_add[real](x, <real>M_LOG2E, shift)
+    cdef real fraction = 1 + small_expm1[real](less_ln2_times[real](x, shifted - shift) + correction)
+    # 2**n is applied in two halves, which reach the subnormal numbers and infinity.
+    if real is float:
+        return (
+            fraction * float_from_bits(float_bits(shifted) >> 1 << 23)
+            * float_from_bits((float_bits(shifted) + 1) >> 1 << 23)
+        )
+    else:
+        return (
+            fraction * double_from_bits(double_bits(shifted) >> 1 << 52)
+            * double_from_bits((double_bits(shifted) + 1) >> 1 << 52)
+        )
 
 
 cdef inline real exponential(real x) noexcept nogil:
@@ -144,9 +154,9 @@ cdef inline double float_log_magnitude(float a) noexcept nogil:
 cdef inline double float_exp_product(double log, double b) noexcept nogil:
     """exp(log * b) to 27 bits. The caller deals with a zero times an infinity."""
     cdef double t = within[double](log * b, 700)
-    cdef double n = nearest_whole[double](t * M_LOG2E)
-    cdef double r = multiply_add[double](n, -M_LN2, t), r2 = r * r
-    return power_of_two(n) * multiply_add[double](
+    cdef double shift = 1.5 * 2.0 ** 52 + 1023, shifted = multiply_add[double](t, M_LOG2E, shift)
+    cdef double r = multiply_add[double](shifted - shift, -M_LN2, t), r2 = r * r
+    return double_from_bits(double_bits(shifted) << 52) * multiply_add[double](
         r2 * r2, cubic(r, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040), cubic(r, 1, 1, 1.0 / 2, 1.0 / 6)
     )
 

@@ -169,22 +169,38 @@ cdef void copy_block(
         source += source_strides[0]
 
 
+cdef inline void shuffle_pass(
+    uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, Py_ssize_t vector, int windows, bint two
+) noexcept nogil:
+    """One or `two` vectors of every period, so that their masks and offsets stay in registers."""
+    cdef Picker first = load_picker(shuffle.starts, shuffle.masks, vector, windows)
+    cdef Picker second = load_picker(shuffle.starts, shuffle.masks, vector + two, windows)
+    cdef Py_ssize_t last = p.columns - shuffle.items, _, at
+    target += vector * 16 * STRIPS
+    for _ in range(p.rows):
+        at = 0
+        while at < last:
+            shuffle_strips(target + at * p.target_column, source + at * p.source_column, first, windows)
+            if two:
+                shuffle_strips(target + at * p.target_column + 16 * STRIPS, source + at * p.source_column, second, 1)
+            at += shuffle.items
+        shuffle_strips(target + last * p.target_column, source + last * p.source_column, first, windows)
+        if two:
+            shuffle_strips(target + last * p.target_column + 16 * STRIPS, source + last * p.source_column, second, 1)
+        target += p.target_row
+        source += p.source_row
+
+
 cdef inline void shuffle_plane(
     uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int windows
 ) noexcept nogil:
-    """One vector of the period at a time, so that its masks and offsets stay in registers."""
-    cdef Py_ssize_t last = p.columns - shuffle.items, vector, row, at
-    cdef const uint8_t* values
-    cdef uint8_t* into
-    cdef Picker picker
-    for vector in range(shuffle.vectors):
-        picker = load_picker(shuffle.starts, shuffle.masks, vector, windows)
-        for row in range(p.rows):
-            into, values, at = target + row * p.target_row + vector * 16 * STRIPS, source + row * p.source_row, 0
-            while at < last:
-                shuffle_strips(into + at * p.target_column, values + at * p.source_column, picker, windows)
-                at += shuffle.items
-            shuffle_strips(into + last * p.target_column, values + last * p.source_column, picker, windows)
+    cdef Py_ssize_t vector = 0
+    while windows == 1 and vector + 2 <= shuffle.vectors:
+        shuffle_pass(target, source, p, shuffle, vector, 1, True)
+        vector += 2
+    while vector < shuffle.vectors:
+        shuffle_pass(target, source, p, shuffle, vector, windows, False)
+        vector += 1
 
 
 cdef void shuffle_block(

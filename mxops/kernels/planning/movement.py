@@ -56,7 +56,7 @@ def plan_copy(source: View, target: View) -> Step:
     transposes = not pattern and crossing_axis(axes, [width]) is not None
     block_bytes = _SHUFFLED_BLOCK_BYTES if pattern else _BLOCK_BYTES
     if transposes:
-        block_bytes = max(block_bytes, min(_TRANSPOSED_BLOCK_BYTES if width <= 8 else 0, target.nbytes // 16))
+        block_bytes = max(block_bytes, min(_TRANSPOSED_BLOCK_BYTES // (1 if width <= 8 else 4), target.nbytes // 16))
     tiling = tile_axes(axes, [source.offset, target.offset], [width, width], block_bytes // width)
     streams = target.is_dense and outgrows_cache(source.distinct_bytes, target.nbytes)
     pitch = _scratch_pitch(tiling, width, streams, transposes, pattern is not None)

@@ -66,8 +66,8 @@ def find_pattern(axes: Sequence[Axis], width: int) -> tuple[Pattern, list[Axis],
         return None
     vector = _STRIP * SHUFFLE_STRIPS
     items = vector // math.gcd(vector, item.size)
-    # Long enough to hold a whole window, and to spread the cost of starting a period.
-    while (items - 1) * abs(step) < _STRIP or (items * item.size < 4 * vector and 8 * items <= extent):
+    # Every further vector in a period is a further pass, so it is only as long as a whole window needs.
+    while (items - 1) * abs(step) + np.ptp(item) + 1 < _STRIP:
         items *= 2
     if items > extent or items * item.size > _LONGEST_PERIOD:
         return None
