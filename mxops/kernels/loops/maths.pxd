@@ -55,27 +55,29 @@ cdef inline real less_ln2_times(real x, real n) noexcept nogil:
     return multiply_add[real](n, -ln2_low(x), multiply_add[real](n, -ln2_high(x), x))
 
 
-cdef inline real exp_of_sum(real x, real correction) noexcept nogil:
-    x = within[real](x, 110 if real is float else 760)
-    # Adding the shift rounds to a whole n, and leaves n plus twice the exponent's bias in the low bits.
+cdef inline real reduce_exponent(real x, real* shifted) noexcept nogil:
+    """x less a whole n times ln 2. The low bits of `shifted` get n plus twice the exponent's bias."""
     cdef real shift = <real>1.5 * unit_in_last_place_is_one(x) + (254 if real is float else 2046)
-    cdef real shifted = multiply_add[real](x, <real>M_LOG2E, shift)
-    cdef real fraction = 1 + small_expm1[real](less_ln2_times[real](x, shifted - shift) + correction)
-    # 2**n is applied in two halves, which reach the subnormal numbers and infinity.
+    x = within[real](x, 110 if real is float else 760)
+    shifted[0] = multiply_add[real](x, <real>M_LOG2E, shift)
+    return less_ln2_times[real](x, shifted[0] - shift)
+
+
+cdef inline real exp_of_reduced(real r, real shifted) noexcept nogil:
+    """2**n is applied in two halves, which reach the subnormal numbers and infinity."""
+    cdef real fraction = 1 + small_expm1(r)
     if real is float:
-        return (
-            fraction * float_from_bits(float_bits(shifted) >> 1 << 23)
-            * float_from_bits((float_bits(shifted) + 1) >> 1 << 23)
-        )
+        fraction *= float_from_bits(float_bits(shifted) >> 1 << 23)
+        return fraction * float_from_bits((float_bits(shifted) + 1) >> 1 << 23)
     else:
-        return (
-            fraction * double_from_bits(double_bits(shifted) >> 1 << 52)
-            * double_from_bits((double_bits(shifted) + 1) >> 1 << 52)
-        )
+        fraction *= double_from_bits(double_bits(shifted) >> 1 << 52)
+        return fraction * double_from_bits((double_bits(shifted) + 1) >> 1 << 52)
 
 
 cdef inline real exponential(real x) noexcept nogil:
-    return exp_of_sum[real](x, -0.0)
+    cdef real shifted
+    cdef real r = reduce_exponent(x, &shifted)
+    return exp_of_reduced(r, shifted)
 
 
 cdef inline real sigmoid(real x) noexcept nogil:
@@ -140,24 +142,34 @@ cdef inline real logarithm(real x) noexcept nogil:
     return <real>NAN if x < 0 else result
 
 
-cdef inline double float_log_magnitude(float a) noexcept nogil:
-    """ln|a| to 34 bits, of which a power uses up seven."""
-    cdef float exponent, size = magnitude(a)
-    cdef double f = mantissa_near_one(size, &exponent) - <float>1
-    cdef double s = f / (2 + f), z = s * s
+cdef inline float float_mantissa_less_one(float a, float* exponent) noexcept nogil:
+    """f and `exponent`, with |a| = (1 + f) * 2**exponent. The exponent of 0, inf or NaN is its logarithm."""
+    cdef float f = mantissa_near_one[float](magnitude(a), exponent) - <float>1
+    exponent[0] = log_or_limit[float](magnitude(a), exponent[0])
+    return f
+
+
+cdef inline double float_log(double s, double exponent) noexcept nogil:
+    """ln|a| from s = f / (2 + f), to 34 bits, of which a power uses up seven."""
+    cdef double z = s * s
     cdef double series = multiply_add[double](
         z * z, cubic(z, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11), linear(z, 2, 2.0 / 3)
     )
-    return multiply_add[double](log_or_limit(size, exponent), M_LN2, s * series)
+    return multiply_add[double](s, series, exponent * M_LN2)
 
 
-cdef inline double float_exp_product(double log, double b) noexcept nogil:
-    """exp(log * b) to 27 bits. The caller deals with a zero times an infinity."""
-    cdef double t = within[double](log * b, 700)
+cdef inline double reduce_float_exponent(double t, double* scale) noexcept nogil:
+    """r and a power of two, with exp(t) = exp(r) * `scale`. A double has the range for it in one step."""
+    t = within[double](t, 700)
     cdef double shift = 1.5 * 2.0 ** 52 + 1023, shifted = multiply_add[double](t, M_LOG2E, shift)
-    cdef double r = multiply_add[double](shifted - shift, -M_LN2, t), r2 = r * r
-    return double_from_bits(double_bits(shifted) << 52) * multiply_add[double](
-        r2 * r2, cubic(r, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040), cubic(r, 1, 1, 1.0 / 2, 1.0 / 6)
+    scale[0] = double_from_bits(double_bits(shifted) << 52)
+    return multiply_add[double](shifted - shift, -M_LN2, t)
+
+
+cdef inline double small_float_exp(double r) noexcept nogil:
+    """To 27 bits."""
+    return multiply_add[double](
+        (r * r) * (r * r), cubic(r, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040), cubic(r, 1, 1, 1.0 / 2, 1.0 / 6)
     )
 
 
@@ -189,10 +201,11 @@ cdef inline Pair double_log_magnitude(double a) noexcept nogil:
     return Pair(log_or_limit(size, total.high), total.low)
 
 
-cdef inline double double_exp_product(Pair log, double b) noexcept nogil:
+cdef inline double reduce_double_product(Pair log, double b, double* shifted) noexcept nogil:
+    """`reduce_exponent` of log * b."""
     cdef Pair t = exact_product(log.high, b)
     cdef double low = multiply_add[double](log.low, b, t.low)
-    return exp_of_sum[double](t.high, low if magnitude(t.high) < 760 else 0)
+    return reduce_exponent(t.high, shifted) + (low if magnitude(t.high) < 760 else 0)
 
 
 cdef inline bint is_whole(real x) noexcept nogil:

@@ -169,8 +169,7 @@ cdef void apply_real(
         for i in range(n):
             y[i] = square_root[real](a[i])
     elif function == codes.EXP:
-        for i in range(n):
-            y[i] = maths.exponential[real](a[i])
+        powers.exponentials(a, y, n)
     elif function == codes.LOG:
         for i in range(n):
             y[i] = maths.logarithm[real](a[i])

@@ -1,9 +1,9 @@
-"""power and hypot over contiguous runs, with C's special values for floats and exact integers."""
+"""exp, power and hypot over contiguous runs, with C's special values for floats and exact integers."""
 
 from libc cimport math
 from libc.stdint cimport int64_t, uint64_t
 
-from mxops.kernels.codes cimport integer, real
+from mxops.kernels.codes cimport integer
 from mxops.kernels.loops cimport maths
 from mxops.kernels.loops.scalars cimport HAS_FMA, magnitude, whole_hypot
 
@@ -18,15 +18,22 @@ cdef struct Logs:
 
 
 cdef inline void take_logs(const real* a, Logs* logs, Py_ssize_t n) noexcept nogil:
+    cdef float[CHUNK] fractions, exponents
     cdef maths.Pair log
     cdef Py_ssize_t i
-    for i in range(n):
-        if real is float:
-            logs.high[i] = maths.float_log_magnitude(a[i])
-        elif HAS_FMA:
+    if real is float:
+        for i in range(n):
+            fractions[i] = maths.float_mantissa_less_one(a[i], &exponents[i])
+        for i in range(n):
+            logs.high[i], logs.low[i] = fractions[i] / (2 + <double>fractions[i]), exponents[i]
+        for i in range(n):
+            logs.high[i] = maths.float_log(logs.high[i], logs.low[i])
+    elif HAS_FMA:
+        for i in range(n):
             log = maths.double_log_magnitude(a[i])
             logs.high[i], logs.low[i] = log.high, log.low
-        else:
+    else:
+        for i in range(n):
             logs.high[i] = maths.logarithm[double](magnitude[double](a[i]))
 
 
@@ -34,13 +41,20 @@ cdef inline void raise_magnitudes(
     const real* a, const Logs* logs, const real* b, double less, double* y, Py_ssize_t n
 ) noexcept nogil:
     """|a| ** (b - less), except where that is 1 whatever the other operand."""
+    cdef double[CHUNK] scales
     cdef Py_ssize_t i
-    for i in range(n):
-        if real is float:
-            y[i] = maths.float_exp_product(logs.high[i], b[i] - less)
-        elif HAS_FMA:
-            y[i] = maths.double_exp_product(maths.Pair(logs.high[i], logs.low[i]), b[i] - less)
-        else:
+    if real is float:
+        for i in range(n):
+            y[i] = maths.reduce_float_exponent(logs.high[i] * (b[i] - less), &scales[i])
+        for i in range(n):
+            y[i] = scales[i] * maths.small_float_exp(y[i])
+    elif HAS_FMA:
+        for i in range(n):
+            y[i] = maths.reduce_double_product(maths.Pair(logs.high[i], logs.low[i]), b[i] - less, &scales[i])
+        for i in range(n):
+            y[i] = maths.exp_of_reduced(y[i], scales[i])
+    else:
+        for i in range(n):
             y[i] = math.pow(magnitude[double](a[i]), b[i] - less)
 
 
@@ -148,6 +162,18 @@ cdef inline integer whole_slope_by_exponent(integer base, integer exponent) noex
     """base ** exponent * ln(base), cut towards zero; 0 where it is not real or no int64 holds it."""
     cdef double slope = math.pow(base, exponent) * math.log(base) if base > 1 else 0
     return <integer><int64_t>slope if slope < 2.0 ** 63 else 0
+
+
+cdef void exponentials(const real* x, real* y, Py_ssize_t n) noexcept nogil:
+    cdef real[CHUNK] reduced, shifted
+    cdef Py_ssize_t count, i
+    while n:
+        count = min(n, <Py_ssize_t>CHUNK)
+        for i in range(count):
+            reduced[i] = maths.reduce_exponent[real](x[i], &shifted[i])
+        for i in range(count):
+            y[i] = maths.exp_of_reduced[real](reduced[i], shifted[i])
+        x, y, n = x + count, y + count, n - count
 
 
 cdef void power(const number* a, const number* b, number* y, Py_ssize_t n) noexcept nogil:
