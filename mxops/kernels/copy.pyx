@@ -1,14 +1,14 @@
 """The strided copy behind transpose, reverse, repeat, tile, slices, assignments and fills."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport uint8_t
 
 from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.loops.move cimport Shuffle, copy_block, shuffle_block, stream_bytes
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
 
 cdef enum:
     SOURCE
@@ -56,13 +56,16 @@ cdef class Copy:
             return
         cdef Team team = form_team(self.parts, self.scratch_size)
         cdef Py_ssize_t part
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 self.copy_part(source, target, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.copy_part(source, target, part, self.parts, scratch_of(team, threadid()))
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.copy_part(source, target, part, self.parts, scratch_of(team, thread))
+                        part = next_part(team, thread)
 
     cdef void copy_part(
         self, const uint8_t[::1] source, uint8_t[::1] target, Py_ssize_t part, Py_ssize_t parts,

@@ -1,7 +1,7 @@
 """The elementwise loop: up to three broadcast inputs, and one result or two in the same pass."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport uint8_t
 
 from mxops.kernels cimport codes
@@ -12,7 +12,7 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.loops.pointwise cimport Runs, apply
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
 
 
 @cython.final
@@ -59,13 +59,16 @@ cdef class Elementwise:
             z = writable(arrays[arity + 1], self.results[1].needed)
         cdef Team team = form_team(self.parts, self.scratch_size)
         cdef Py_ssize_t part
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 self.compute_part(a, b, c, y, z, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.compute_part(a, b, c, y, z, part, self.parts, scratch_of(team, threadid()))
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.compute_part(a, b, c, y, z, part, self.parts, scratch_of(team, thread))
+                        part = next_part(team, thread)
 
     cdef void compute_part(
         self, const uint8_t[::1] a, const uint8_t[::1] b, const uint8_t[::1] c, uint8_t[::1] y, uint8_t[::1] z,

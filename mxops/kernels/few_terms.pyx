@@ -11,7 +11,7 @@ from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.codes cimport dtype_code
 from mxops.kernels.loops.few_terms cimport Terms, add_terms
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start
 
 cdef enum:
     SOURCE
@@ -42,13 +42,16 @@ cdef class FewTerms:
         cdef uint8_t[::1] result = writable(result_array, self.result_reach)
         cdef Team team = form_team(self.parts, 0)
         cdef Py_ssize_t part
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 self.add_part(source, result, 0, 1)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.add_part(source, result, part, self.parts)
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.add_part(source, result, part, self.parts)
+                        part = next_part(team, thread)
 
     cdef void add_part(
         self, const uint8_t[::1] source, uint8_t[::1] result, Py_ssize_t part, Py_ssize_t parts

@@ -1,14 +1,14 @@
 """Looking items up by index, behind take, Embedding and batch_take."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport int64_t, uint8_t
 
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, only_writes, open_port, stage_size
 from mxops.kernels.loops.lookup cimport Table, gather_items
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
 
 cdef enum:
     STAGED_BYTES = 8 << 10
@@ -44,13 +44,16 @@ cdef class Gather:
         cdef Team team = form_team(
             self.parts, stage_size(&self.result, self.staged * self.values_per_item) if self.staged else 0
         )
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 self.gather_part(source, indices, result, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.gather_part(source, indices, result, part, self.parts, scratch_of(team, threadid()))
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.gather_part(source, indices, result, part, self.parts, scratch_of(team, thread))
+                        part = next_part(team, thread)
 
     cdef void gather_part(
         self, const uint8_t[::1] source, const uint8_t[::1] indices, uint8_t[::1] result, Py_ssize_t part,

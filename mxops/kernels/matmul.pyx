@@ -1,7 +1,7 @@
 """Batches of matrix products that are too small for BLAS to pay, or of a dtype that it lacks."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
@@ -11,7 +11,7 @@ from mxops.kernels.blocks.staging cimport (
     Port, Stage, deliver, dense_strides, fetch, lay_stage, open_port, stage_size,
 )
 from mxops.kernels.loops.matrices cimport Products, multiply_matrices
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of, whole_lines
 
 cdef enum:
     A
@@ -59,9 +59,11 @@ cdef class MatMul:
             if threads == 1:
                 self.multiply_part(a, b, c, 0, 1, team.scratch)
             else:
-                # Arithmetic is the limit here, not memory, so a faster thread may as well take more parts.
-                for part in prange(self.parts, num_threads=threads, schedule="guided"):
-                    self.multiply_part(a, b, c, part, self.parts, scratch_of(team, threadid()))
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.multiply_part(a, b, c, part, self.parts, scratch_of(team, thread))
+                        part = next_part(team, thread)
 
     cdef void lay_stages(self, uint8_t* scratch) noexcept nogil:
         """They live in a thread's scratch memory and outlast its parts, so a shared b is staged only once."""

@@ -1,14 +1,14 @@
 """Rows of one value with another at an index: one_hot, and the gradient of picking one item from each row."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport int64_t, uint8_t
 
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, open_port, stage_size
 from mxops.kernels.loops.lookup cimport Table, place_items
 from mxops.kernels.loops.move cimport fill_items
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
 
 cdef enum:
     FILLED_BYTES = 16 << 10
@@ -43,13 +43,16 @@ cdef class OneHot:
         cdef uint8_t[::1] result = writable(result_array, self.result.needed)
         cdef Py_ssize_t staged = self.slabs_at_once * self.depth * self.inner
         cdef Team team = form_team(self.parts, stage_size(&self.result, staged) if self.result.adds else 0)
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 self.write_part(values, indices, result, 0, 1, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.write_part(values, indices, result, part, self.parts, scratch_of(team, threadid()))
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.write_part(values, indices, result, part, self.parts, scratch_of(team, thread))
+                        part = next_part(team, thread)
 
     cdef void write_part(
         self, const uint8_t[::1] values, const uint8_t[::1] indices, uint8_t[::1] result, Py_ssize_t part,

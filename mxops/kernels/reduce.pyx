@@ -1,7 +1,7 @@
 """The reduction: folds an array, or an elementwise function of up to three, over any set of axes."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport int64_t, uint8_t
 
 from mxops.kernels cimport codes
@@ -12,7 +12,7 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.loops.fold cimport Totals, finish_totals, fold_matrix, merge_totals, start_totals
 from mxops.kernels.loops.pointwise cimport Runs, apply
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of, whole_lines
 
 
 @cython.final
@@ -69,15 +69,16 @@ cdef class Reduce:
         cdef Team team = form_team(self.parts, self.scratch_size)
         cdef Team partial = form_team(1, self.groups * self.splits * self.totals_size * (self.splits > 1))
         cdef Py_ssize_t part
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 self.fold_part(a, b, c, result, 0, 1, team.scratch, partial.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.fold_part(
-                        a, b, c, result, part, self.parts, scratch_of(team, threadid()), partial.scratch
-                    )
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.fold_part(a, b, c, result, part, self.parts, scratch_of(team, thread), partial.scratch)
+                        part = next_part(team, thread)
             if self.splits > 1:
                 self.merge_splits(result, team.scratch, partial.scratch)
 

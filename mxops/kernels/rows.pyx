@@ -1,7 +1,7 @@
 """The loop over whole rows. Staging transposes blocks, so rows along any axis reach the inner loops contiguous."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport uint8_t
 
 from mxops.kernels.blocks.spans cimport readable, writable
@@ -10,7 +10,7 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.codes cimport DType, RowFunction, dtype_code
 from mxops.kernels.loops.rows cimport MOST_INPUTS, MOST_RESULTS, Block, apply_to_rows
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of, whole_lines
 
 cdef enum:
     SLOTS = MOST_INPUTS + MOST_RESULTS
@@ -75,14 +75,17 @@ cdef class Rows:
                 starts[slot] = <uint8_t*>&items[0]
         cdef Team team = form_team(self.parts, self.scratch_size)
         cdef Py_ssize_t part
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 for part in range(self.parts):
                     self.compute_part(starts, column_sums, part, team.scratch)
             else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.compute_part(starts, column_sums, part, scratch_of(team, threadid()))
+                for thread in prange(threads, num_threads=threads):
+                    part = next_part(team, thread)
+                    while part >= 0:
+                        self.compute_part(starts, column_sums, part, scratch_of(team, thread))
+                        part = next_part(team, thread)
 
     cdef void compute_part(
         self, uint8_t** starts, double[:, :, ::1] column_sums, Py_ssize_t part, uint8_t* scratch

@@ -145,7 +145,7 @@ cdef inline void sum_rows(
 ) noexcept nogil:
     cdef const uint8_t* base = <const uint8_t*>source
     cdef const stored* row
-    cdef Py_ssize_t i = 0, ahead
+    cdef Py_ssize_t i = 0, ahead, step
     while i < count:
         for ahead in range(i + AHEAD, min(i + AHEAD + 2, listed)):
             prefetch_bytes(base + rows[ahead] * stride, columns * sizeof(stored))
@@ -153,9 +153,8 @@ cdef inline void sum_rows(
         if stored is float or stored is double:
             if i + 1 < count:
                 # Any two rows are a matrix, whose step is the distance between them.
-                absorb_rows(
-                    codes.SUM, <double*>totals, NULL, row, 2, <const stored*>(base + rows[i + 1] * stride) - row, columns
-                )
+                step = <const stored*>(base + rows[i + 1] * stride) - row
+                absorb_rows(codes.SUM, <double*>totals, NULL, row, 2, step, columns)
                 i += 2
                 continue
         add_row(totals, 0, row, columns)

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 
 @cython.final
@@ -7,10 +7,12 @@ cdef class Team:
     cdef int size
     cdef void* allocation
     cdef uint8_t* scratch
-    cdef Py_ssize_t scratch_size
+    cdef Py_ssize_t scratch_size, parts
+    cdef uint64_t* claims
 
 
 cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size)
+cdef Py_ssize_t next_part(Team team, int thread) noexcept nogil
 cpdef Py_ssize_t count_parts(Py_ssize_t units, double cost) noexcept
 
 

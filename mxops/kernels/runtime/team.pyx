@@ -1,15 +1,23 @@
 """Sharing one kernel call among threads.
 
-A job is cut into parts by its shape alone, so the bits never depend on the thread count. Each thread takes one
-contiguous run of parts: it then finds its data in its own cache, where handing parts out in turn took twice as
-long. A team of one stays out of OpenMP altogether: even an idle region costs a microsecond, and a forked child
-must not enter one.
+A job is cut into parts by its shape alone, so the bits never depend on the thread count. Each thread has one
+contiguous run of parts, whose data it is likely to find in its own cache; handing parts out in turn takes twice as
+long. A thread that finishes early helps a slower one, from the far end of that one's run.
+
+A team of one stays out of OpenMP altogether: even an idle region costs a microsecond, and a forked child must not
+enter one.
 """
 
 cimport cython
 from libc.stdlib cimport free, malloc
+from libc.string cimport memset
 
 from mxops.kernels.runtime.threads import get_num_threads
+
+
+cdef extern from * nogil:
+    int RELAXED "__ATOMIC_RELAXED"
+    uint64_t fetch_and_add "__atomic_fetch_add"(uint64_t* counter, uint64_t amount, int ordering)
 
 # Costs count bytes moved, or time in those terms. Below the first, waking a thread takes longer than it saves.
 cdef double SMALLEST_SHARED = 512 << 10
@@ -30,13 +38,34 @@ cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size):
     cdef Team team = Team.__new__(Team)
     # Always the whole team, since OpenMP ends and restarts threads when a team changes size.
     team.size = get_num_threads() if parts > 1 else 1
-    if scratch_size:
-        team.scratch_size = whole_lines(scratch_size)
-        team.allocation = malloc(team.size * team.scratch_size + 64)
+    team.parts, team.scratch_size = parts, whole_lines(scratch_size)
+    cdef Py_ssize_t claims_size = 64 * team.size if team.size > 1 else 0
+    if scratch_size or claims_size:
+        team.allocation = malloc(claims_size + team.size * team.scratch_size + 64)
         if team.allocation == NULL:
             raise MemoryError(f"cannot allocate {scratch_size} bytes of scratch for each of {team.size} threads")
-        team.scratch = <uint8_t*>whole_lines(<Py_ssize_t>team.allocation)
+        team.claims = <uint64_t*>memset(<void*>whole_lines(<Py_ssize_t>team.allocation), 0, claims_size)
+        team.scratch = <uint8_t*>team.claims + claims_size
     return team
+
+
+cdef Py_ssize_t next_part(Team team, int thread) noexcept nogil:
+    """A part that nobody has taken, or -1.
+
+    Each run has one counter, on a cache line of its own: the low half counts its owner's claims, from the front,
+    and the high half those of helpers, from the back.
+    """
+    cdef Py_ssize_t first, end, front, back
+    cdef uint64_t before
+    cdef int step, owner
+    for step in range(team.size):
+        owner = (thread + step) % team.size
+        first, end = part_start(owner, team.size, team.parts), part_start(owner + 1, team.size, team.parts)
+        before = fetch_and_add(&team.claims[8 * owner], 1ULL << 32 if step else 1, RELAXED)
+        front, back = before & 0xFFFFFFFFULL, before >> 32
+        if front + back < end - first:
+            return end - 1 - back if step else first + front
+    return -1
 
 
 cpdef Py_ssize_t count_parts(Py_ssize_t units, double cost) noexcept:
