@@ -177,7 +177,7 @@ def sum(
     req: Request = "write",
     name: str | None = None,
 ) -> Result:
-    """Add the items along `axis`; floats are added in float64. The parameters are those of `prod`.
+    """Add the items along `axis`; floats accumulate in float64. The parameters are those of `prod`.
 
     >>> mxops.sum([[1, 2], [3, 4]], axis=0)
     array([4, 6])

@@ -186,3 +186,8 @@ def test_integers_are_exact(rng, name):
     rows = a.reshape(-1, 7)
     others = [math.prod(row[:i] + row[i + 1 :]) for row in rows.tolist() for i in range(7)]
     np.testing.assert_array_equal(gradients("prod", [rows], {"axis": 1})[0].ravel(), wrapped(others, name))
+
+
+def test_a_long_float32_sum_survives_partial_sums_beyond_its_range():
+    row = np.repeat(np.float32([2.0**127, -(2.0**127), 2.0**100]), 1024)
+    assert mxops.sum(row).item() == 2.0**110

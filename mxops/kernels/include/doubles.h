@@ -47,6 +47,15 @@ ALWAYS_INLINE doubles add_lanes(doubles a, doubles b) {
 #endif
 }
 
+/* Four whole vectors of floats, added in pairs before they are widened. */
+ALWAYS_INLINE doubles add_float_vectors(const float *source) {
+    typedef float floats __attribute__((vector_size(VECTOR_BYTES))) LOOSE;
+    const floats *x = (const floats *)source;
+    floats sum = (x[0] + x[1]) + (x[2] + x[3]);
+    const float *lanes = (const float *)&sum;
+    return load_floats(lanes, DOUBLE_LANES, 0) + load_floats(lanes + DOUBLE_LANES, DOUBLE_LANES, 0);
+}
+
 ALWAYS_INLINE doubles nans_to_ones(doubles x) {
 #if defined(__AVX2__) && VECTOR_BYTES == 32
     return _mm256_blendv_pd(x, all_lanes(1), _mm256_cmp_pd(x, x, _CMP_UNORD_Q));

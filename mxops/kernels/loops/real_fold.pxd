@@ -1,5 +1,6 @@
 # Sums and products of floats, kept in vectors of doubles. `fold` is a constant wherever these inline.
 # A product's power of two is moved into an integer after every few factors, so it never leaves the range.
+from libc.math cimport isfinite
 from libc.stdint cimport int64_t
 
 from mxops.kernels cimport codes
@@ -22,12 +23,13 @@ cdef extern from "doubles.h" nogil:
     doubles load_doubles(const double* source, int count, double padding)
     doubles load_floats(const float* source, int count, double padding)
     doubles add_lanes(doubles a, doubles b)
+    doubles add_float_vectors(const float* source)
     doubles nans_to_ones(doubles x)
     doubles split_exponents(doubles x, exponents* total)
 
-# So many floats, or split doubles, can be multiplied within the range of a double.
 cdef enum:
-    AT_ONCE = 6
+    AT_ONCE = 6  # so many floats, or split doubles, can be multiplied within the range of a double
+    LONG_ROW = 512
 
 cdef struct Running:
     doubles values
@@ -106,12 +108,37 @@ cdef inline void fold_real_columns(
         absorb_rows(fold, values, powers, x, 1, step, columns)
 
 
+cdef inline Py_ssize_t add_long_row(double* value, const float* x, Py_ssize_t length) noexcept nogil:
+    """Widening is the slow step of a sum, so a long row is first added in fours. Gives how much of it that took.
+
+    Four floats can overflow where the whole sum does not; then it takes nothing.
+    """
+    cdef doubles first = all_lanes(0), second = first
+    cdef Py_ssize_t run = 8 * DOUBLE_LANES, i = 0
+    cdef double total = 0
+    cdef int lane
+    while i + 2 * run <= length:
+        first, second = first + add_float_vectors(x + i), second + add_float_vectors(x + i + run)
+        i += 2 * run
+    for lane in range(DOUBLE_LANES):
+        total += lane_of(first + second, lane)
+    if not isfinite(total):
+        return 0
+    value[0] += total
+    return i
+
+
 cdef inline void fold_real_row(
     Fold fold, double* value, int64_t* power, const real* x, Py_ssize_t length
 ) noexcept nogil:
     """Two running vectors, so that one's latency hides behind the other's loads."""
     cdef Running first = Running(all_lanes(fold != codes.SUM), no_exponents()), second = first
     cdef Py_ssize_t run = AT_ONCE * DOUBLE_LANES, i = 0
+    if real is float:
+        if fold == codes.SUM and length >= LONG_ROW:
+            i = add_long_row(value, x, length)
+            if i == length:
+                return
     cdef double total = value[0]
     cdef int lane
     while i + 2 * run <= length:
