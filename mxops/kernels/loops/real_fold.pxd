@@ -1,11 +1,12 @@
 # Sums and products of floats, kept in vectors of doubles. `fold` is a constant wherever these inline.
 # A product's power of two is moved into an integer after every few factors, so it never leaves the range.
 from libc.math cimport isfinite
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport Fold, real
 from mxops.kernels.loops.scalars cimport split_exponent
+from mxops.kernels.loops.vectors cimport prefetch_bytes
 
 
 cdef extern from "doubles.h" nogil:
@@ -30,6 +31,7 @@ cdef extern from "doubles.h" nogil:
 cdef enum:
     AT_ONCE = 6  # so many floats, or split doubles, can be multiplied within the range of a double
     LONG_ROW = 512
+    AHEAD = 1024  # bytes
 
 cdef struct Running:
     doubles values
@@ -118,6 +120,7 @@ cdef inline Py_ssize_t add_long_row(double* value, const float* x, Py_ssize_t le
     cdef double total = 0
     cdef int lane
     while i + 2 * run <= length:
+        prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, 2 * run * sizeof(float))
         first, second = first + add_float_vectors(x + i), second + add_float_vectors(x + i + run)
         i += 2 * run
     for lane in range(DOUBLE_LANES):
