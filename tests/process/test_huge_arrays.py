@@ -96,3 +96,33 @@ def test_fill_diagonal(square):
 
 def test_matrix_product(square):
     assert_holds_only(mxops.dot(square, np.ones((SIDE, 1), np.uint8)), {(0, 0): 3, (LAST, 0): 12})
+
+
+def test_sum_of_a_few_copies():
+    head = np.zeros(SIZE, np.float32)
+    head[[1, -4, -1]] = 3, 5, 7
+    data = np.broadcast_to(np.float32(0), SIZE // 4)
+    (gradient,) = mxops.get_op("repeat").backward([head], [data], [head], {"repeats": 4})
+    assert_holds_only(gradient, {0: 3, -1: 12})
+
+
+def test_row_kernels():
+    logits = np.zeros((SIZE // 64, 64), np.float16)
+    logits[-1, 5] = 100
+    shares = mxops.softmax(logits)
+    assert_array_equal(shares[[0, -2, -1]], [[1 / 64] * 64, [1 / 64] * 64, np.arange(64) == 5])
+
+
+def test_dropout_does_not_repeat_its_mask():
+    kept = mxops.dropout(np.broadcast_to(np.float16(1), SIZE), seed=0)
+    first, beyond = kept[:4096], kept[2**31 :][:4096]
+    assert set(beyond) == {0, 2}
+    assert 0.45 < np.mean(first == beyond) < 0.55
+
+
+def test_csr_with_a_huge_dense_side():
+    sparse = pytest.importorskip("scipy.sparse")
+    table = np.zeros((SIZE, 1), np.uint8)
+    table[[3, -1], 0] = 2, 7
+    picks = sparse.csr_array((np.uint8([1, 3]), np.array([3, SIZE - 1]), np.array([0, 2])), shape=(1, SIZE))
+    assert mxops.dot(picks, table).tolist() == [[23]]
