@@ -1,5 +1,6 @@
 """A forked child computes the right result and never waits for its parent's threads."""
 
+import ctypes.util
 import textwrap
 
 import pytest
@@ -82,3 +83,22 @@ def test_multiprocessing_pool(method):
         print(np.array_equal(results, [x.T, x.T + 1]))
     """
     assert after_threaded_work(program) == "True"
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("gomp"), reason="needs the system's GNU OpenMP")
+def test_child_that_is_first_to_import_after_another_library_ran_threads():
+    program = """
+        import ctypes, os, signal
+        import numpy as np
+
+        libc, openmp = ctypes.CDLL(None), ctypes.CDLL("libgomp.so.1")
+        openmp.GOMP_parallel(libc.sched_yield, None, 2, 0)
+        if os.fork() == 0:
+            signal.alarm(20)
+            import mxops
+
+            mxops.set_num_threads(2)
+            os._exit(int(mxops.sum(np.ones(1 << 20)).item() != 1 << 20))
+        print(os.wait()[1])
+    """
+    assert output_of(textwrap.dedent(program)).strip() == "0"

@@ -3,6 +3,8 @@
 import importlib
 import os
 
+from mxops.kernels.runtime import machine
+
 # Idle OpenMP threads spin for milliseconds by default, which starves NumPy's BLAS and any busy neighbour.
 # GNU's and LLVM's runtimes read these once, as they load.
 _SHORT_SPIN = {"GOMP_SPINCOUNT": "5000", "KMP_BLOCKTIME": "0"}
@@ -19,4 +21,6 @@ def _load_openmp() -> None:
             del os.environ[name]
 
 
+# Asked before our own load hides the answer. The parent may have run threads that this process does not have.
+OPENMP_IS_INHERITED = machine.inherits_gnu_openmp()
 _load_openmp()

@@ -5,11 +5,12 @@ import glob
 import math
 
 _TYPICAL_CACHE_BYTES = 32 << 20
+_FORKED_WITHOUT_EXEC = 0x40
 
 
 def _words(path: str) -> list[str]:
     try:
-        with open(path) as file:
+        with open(path, errors="replace") as file:
             return file.read().split()
     except OSError:
         return []
@@ -36,3 +37,11 @@ def cpu_quota(root: str = "") -> int | None:
             limits.append(_words(f"{legacy}/cpu.cfs_quota_us") + _words(f"{legacy}/cpu.cfs_period_us"))
     quotas = [int(limit[0]) / int(limit[1]) for limit in limits if len(limit) == 2 and limit[0].isdigit()]
     return math.ceil(min(quotas)) if quotas else None
+
+
+def inherits_gnu_openmp() -> bool:
+    """Whether this process is a fork, with no new program since, that already has GNU's OpenMP loaded."""
+    # The flags are the seventh field after the program's name, which is in brackets and may hold spaces.
+    fields = " ".join(_words("/proc/self/stat")).rpartition(")")[2].split()
+    is_fork = len(fields) > 6 and int(fields[6]) & _FORKED_WITHOUT_EXEC
+    return bool(is_fork) and any("/libgomp" in word for word in _words("/proc/self/maps"))

@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Iterator
 
-from mxops.kernels.runtime import machine, openmp
+from mxops.kernels.runtime import OPENMP_IS_INHERITED, machine, openmp
 
 # OpenMP ends the process when it cannot start a thread, so an absurd count is refused beforehand.
 MOST_THREADS = 1024
@@ -33,7 +33,7 @@ class _Scope(threading.local):
 
 _scope = _Scope()
 _process_count = _count_in_environment()
-_must_stay_serial = not openmp.VERSION
+_must_stay_serial = not openmp.VERSION or OPENMP_IS_INHERITED
 
 
 def _stay_serial() -> None:
