@@ -84,12 +84,12 @@ class _Product:
         """An operand as (batches, free, contracted)."""
         batch, free, depth = self._parts(view.shape, contracts_first)
         if contracts_first:
-            return _swapped(view.reshaped((math.prod(batch), depth, math.prod(free))))
+            return view.reshaped((math.prod(batch), depth, math.prod(free))).swapped()
         return view.reshaped((math.prod(batch), math.prod(free), depth))
 
     def plan(self, params: DotParams, lhs: View, rhs: View, out: View) -> Step:
         a, b = self._matrices(lhs, params.transpose_a), self._matrices(rhs, not params.transpose_b)
-        return plan_matmul(a, _swapped(b), out.reshaped((*a.shape[:2], b.shape[1])))
+        return plan_matmul(a, b.swapped(), out.reshaped((*a.shape[:2], b.shape[1])))
 
     def plan_gradients(
         self, params: DotParams, head: View, lhs: View, rhs: View, by_lhs: View | None, by_rhs: View | None
@@ -100,17 +100,13 @@ class _Product:
         if by_lhs:
             steps.append(taking(plan_into(g, b, self._matrices(by_lhs, params.transpose_a)), 0, 2, 3))
         if by_rhs:
-            steps.append(taking(plan_into(_swapped(g), a, self._matrices(by_rhs, not params.transpose_b)), 0, 1, 4))
+            steps.append(taking(plan_into(g.swapped(), a, self._matrices(by_rhs, not params.transpose_b)), 0, 1, 4))
         return in_turn(*steps)
-
-
-def _swapped(view: View) -> View:
-    return view.transposed((0, 2, 1))
 
 
 def plan_into(a: View, b: View, c: View) -> Step:
     """c = a @ b, where c may be a transposed view: then its transpose is the product of theirs."""
-    return plan_matmul(a, b, c) if c.is_dense else taking(plan_matmul(_swapped(b), _swapped(a), _swapped(c)), 1, 0, 2)
+    return plan_matmul(a, b, c) if c.is_dense else taking(plan_matmul(b.swapped(), a.swapped(), c.swapped()), 1, 0, 2)
 
 
 _DOT = _Product(is_batched=False)

@@ -24,10 +24,6 @@ _SLAB_DEPTH = 256
 _PANEL_BYTES = 256 << 10
 
 
-def _swapped(view: View) -> View:
-    return view.transposed((0, 2, 1))
-
-
 def _plan_blas(a: View, b: View, c: View) -> Step:
     working, depth = working_dtype(c.dtype), a.shape[2]
     slab = _DEEPEST_IN_BLAS if working == np.float32 else depth
@@ -114,9 +110,9 @@ def plan_matmul(a: View, b: View, c: View) -> Step:
     if c.size == 0 or depth == 0:
         return taking(plan_fill(c), 2)
     if rows == columns == 1 and depth > _DEEPEST_IN_KERNEL:
-        return plan_reduction(Fold.SUM, Term([a, _swapped(b)], Function.MULTIPLY), c)
+        return plan_reduction(Fold.SUM, Term([a, b.swapped()], Function.MULTIPLY), c)
     if c.dtype.kind == "f" and _suits_blas(a, c):
         return _plan_slabs(a, b, c) if _suits_slabs(a, c) else _plan_blas(a, b, c)
     if columns == 1 and rows > 1:
-        return taking(_plan_kernel(_swapped(b), _swapped(a), c.reshaped((batches, 1, rows))), 1, 0, 2)
+        return taking(_plan_kernel(b.swapped(), a.swapped(), c.reshaped((batches, 1, rows))), 1, 0, 2)
     return _plan_kernel(a, b, c)

@@ -86,6 +86,10 @@ class View(NamedTuple):
     def transposed(self, axes: Iterable[int]) -> View:
         return self._with_axes([(self.shape[axis], self.strides[axis]) for axis in axes])
 
+    def swapped(self) -> View:
+        """A batch of matrices, with each one transposed."""
+        return self.transposed((0, 2, 1))
+
     def sliced(self, slices: Sequence[slice]) -> View:
         """Python's slicing of the leading axes."""
         axes, shift = list(self._axes()), 0

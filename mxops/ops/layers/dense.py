@@ -67,10 +67,6 @@ def _shapes(params: FullyConnectedParams, inputs: Shapes, outputs: Shapes) -> tu
     return [data, (hidden, depth), *biases], [out]
 
 
-def _swapped(matrix: View) -> View:
-    return matrix.transposed((0, 2, 1))
-
-
 def _plan_in_float32(params: FullyConnectedParams, inputs: Sequence[View], out: View) -> Step:
     """So that a float16 product is not rounded before its bias is added."""
     wide = [View.dense(view.shape, working_dtype(view.dtype)) for view in (*inputs, out)]
@@ -90,7 +86,7 @@ def _plan(params: FullyConnectedParams, data: View, weight: View, *others: View)
         return _plan_in_float32(params, [data, weight, *bias], out)
     x = params.matrix(data)
     y = out.reshaped((1, x.shape[1], params.num_hidden))
-    multiply = plan_matmul(x, _swapped(weight.reshaped((1, *weight.shape))), y)
+    multiply = plan_matmul(x, weight.reshaped((1, *weight.shape)).swapped(), y)
     if not bias:
         return multiply
     add = plan_elementwise(Function.ADD, [y, bias[0].reshaped((params.num_hidden,))], [y])
@@ -105,7 +101,7 @@ def _plan_gradient(params: FullyConnectedParams, head: View, data: View, weight:
     if by_data:
         steps.append(taking(plan_matmul(g, w, by_data.reshaped(x.shape)), 0, 2, 3))
     if by_weight:
-        steps.append(taking(plan_matmul(_swapped(g), x, by_weight.reshaped(w.shape)), 0, 1, 4))
+        steps.append(taking(plan_matmul(g.swapped(), x, by_weight.reshaped(w.shape)), 0, 1, 4))
     if by_bias:
         steps.append(taking(plan_reduction(Fold.SUM, Term([g]), by_bias.reshaped((1, 1, params.num_hidden))), 0, 5))
     return in_turn(*steps)
