@@ -8,7 +8,7 @@ from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.loops.move cimport Shuffle, copy_block, shuffle_block, stream_bytes
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
 
 cdef enum:
     SOURCE
@@ -40,7 +40,7 @@ cdef class Copy:
         self.source_reach, self.target_reach = source.reach, target.reach
         self.width, self.streams, self.pattern = width, streams, pattern
         self.is_identity = source == target
-        self.parts = count_parts(self.nest.blocks, 2.0 * target.nbytes)
+        self.parts = count_parts(self.nest.blocks, source.distinct_bytes + target.nbytes)
         self.scratch_strides = [pitch * tiling.block_tiles[1], pitch, width]
         self.scratch_size = self.scratch_strides[0] * tiling.block_tiles[0]
         if pattern is not None:
@@ -62,9 +62,9 @@ cdef class Copy:
                 self.copy_part(source, target, 0, 1, team.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.copy_part(source, target, part, self.parts, scratch_of(team, thread))
+                        self.copy_part(source, target, part, team.parts, scratch_of(team, thread))
                         part = next_part(team, thread)
 
     cdef void copy_part(

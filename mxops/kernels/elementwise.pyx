@@ -12,7 +12,7 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.loops.pointwise cimport Runs, apply
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
 
 
 @cython.final
@@ -65,9 +65,9 @@ cdef class Elementwise:
                 self.compute_part(a, b, c, y, z, 0, 1, team.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.compute_part(a, b, c, y, z, part, self.parts, scratch_of(team, thread))
+                        self.compute_part(a, b, c, y, z, part, team.parts, scratch_of(team, thread))
                         part = next_part(team, thread)
 
     cdef void compute_part(

@@ -11,7 +11,7 @@ from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.codes cimport dtype_code
 from mxops.kernels.loops.few_terms cimport Terms, add_terms
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start
+from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start
 
 cdef enum:
     SOURCE
@@ -48,9 +48,9 @@ cdef class FewTerms:
                 self.add_part(source, result, 0, 1)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.add_part(source, result, part, self.parts)
+                        self.add_part(source, result, part, team.parts)
                         part = next_part(team, thread)
 
     cdef void add_part(

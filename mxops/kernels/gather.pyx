@@ -8,7 +8,7 @@ from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, only_writes, open_port, stage_size
 from mxops.kernels.loops.lookup cimport Table, gather_items
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
 
 cdef enum:
     STAGED_BYTES = 8 << 10
@@ -50,9 +50,9 @@ cdef class Gather:
                 self.gather_part(source, indices, result, 0, 1, team.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.gather_part(source, indices, result, part, self.parts, scratch_of(team, thread))
+                        self.gather_part(source, indices, result, part, team.parts, scratch_of(team, thread))
                         part = next_part(team, thread)
 
     cdef void gather_part(

@@ -11,7 +11,9 @@ from mxops.kernels.blocks.staging cimport (
     Port, Stage, deliver, dense_strides, fetch, lay_stage, open_port, stage_size,
 )
 from mxops.kernels.loops.matrices cimport Products, multiply_matrices
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport (
+    Team, count_parts, first_part, form_team, next_part, part_start, scratch_of, whole_lines,
+)
 
 cdef enum:
     A
@@ -60,9 +62,9 @@ cdef class MatMul:
                 self.multiply_part(a, b, c, 0, 1, team.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.multiply_part(a, b, c, part, self.parts, scratch_of(team, thread))
+                        self.multiply_part(a, b, c, part, team.parts, scratch_of(team, thread))
                         part = next_part(team, thread)
 
     cdef void lay_stages(self, uint8_t* scratch) noexcept nogil:

@@ -8,7 +8,7 @@ from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, open_port, stage_size
 from mxops.kernels.loops.lookup cimport Table, place_items
 from mxops.kernels.loops.move cimport fill_items
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
 
 cdef enum:
     FILLED_BYTES = 16 << 10
@@ -49,9 +49,9 @@ cdef class OneHot:
                 self.write_part(values, indices, result, 0, 1, team.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.write_part(values, indices, result, part, self.parts, scratch_of(team, thread))
+                        self.write_part(values, indices, result, part, team.parts, scratch_of(team, thread))
                         part = next_part(team, thread)
 
     cdef void write_part(

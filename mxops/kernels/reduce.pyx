@@ -12,7 +12,9 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.loops.fold cimport Totals, finish_totals, fold_matrix, merge_totals, start_totals
 from mxops.kernels.loops.pointwise cimport Runs, apply
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport (
+    Team, count_parts, first_part, form_team, next_part, part_start, scratch_of, whole_lines,
+)
 
 
 @cython.final
@@ -75,9 +77,9 @@ cdef class Reduce:
                 self.fold_part(a, b, c, result, 0, 1, team.scratch, partial.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.fold_part(a, b, c, result, part, self.parts, scratch_of(team, thread), partial.scratch)
+                        self.fold_part(a, b, c, result, part, team.parts, scratch_of(team, thread), partial.scratch)
                         part = next_part(team, thread)
             if self.splits > 1:
                 self.merge_splits(result, team.scratch, partial.scratch)

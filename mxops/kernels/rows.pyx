@@ -10,7 +10,9 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.codes cimport DType, RowFunction, dtype_code
 from mxops.kernels.loops.rows cimport MOST_INPUTS, MOST_RESULTS, Block, apply_to_rows
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, next_part, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport (
+    Team, count_parts, first_part, form_team, next_part, part_start, scratch_of, whole_lines,
+)
 
 cdef enum:
     SLOTS = MOST_INPUTS + MOST_RESULTS
@@ -78,14 +80,21 @@ cdef class Rows:
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                for part in range(self.parts):
-                    self.compute_part(starts, column_sums, part, team.scratch)
+                self.compute_share(starts, column_sums, 0, 1, team.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = next_part(team, thread)
+                    part = first_part(team, thread)
                     while part >= 0:
-                        self.compute_part(starts, column_sums, part, scratch_of(team, thread))
+                        self.compute_share(starts, column_sums, part, team.parts, scratch_of(team, thread))
                         part = next_part(team, thread)
+
+    cdef void compute_share(
+        self, uint8_t** starts, double[:, :, ::1] column_sums, Py_ssize_t share, Py_ssize_t shares, uint8_t* scratch
+    ) noexcept nogil:
+        """How a team cuts the job depends on its size, so each of its shares is some whole parts."""
+        cdef Py_ssize_t part
+        for part in range(part_start(share, shares, self.parts), part_start(share + 1, shares, self.parts)):
+            self.compute_part(starts, column_sums, part, scratch)
 
     cdef void compute_part(
         self, uint8_t** starts, double[:, :, ::1] column_sums, Py_ssize_t part, uint8_t* scratch

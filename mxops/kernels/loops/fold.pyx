@@ -13,6 +13,7 @@ from mxops.kernels.loops.convert cimport item_size
 from mxops.kernels.loops.factors cimport Factors, include_factors, no_factors, one_factor
 from mxops.kernels.loops.real_fold cimport fold_real_columns, fold_real_row
 from mxops.kernels.loops.scalars cimport join_exponent
+from mxops.kernels.loops.short_fold cimport SHORT_ROW, fold_short_rows
 
 cdef enum:
     LANES = 32
@@ -97,7 +98,9 @@ cdef inline void fold_reals(
 ) noexcept nogil:
     cdef double* values = <double*>totals.values
     cdef Py_ssize_t row
-    if along_rows:
+    if along_rows and columns <= SHORT_ROW:
+        fold_short_rows(fold, values, totals.exponents, x, rows, step, columns)
+    elif along_rows:
         for row in range(rows):
             fold_real_row(fold, values + row, totals.exponents + row, x + row * step, columns)
     else:
@@ -256,8 +259,11 @@ cdef void finish_totals(Totals totals, Py_ssize_t count, double divisor) noexcep
     """Leave the results in `totals.values`. Only a sum of floats may have a divisor other than 1."""
     cdef double* values = <double*>totals.values
     cdef Py_ssize_t i
+    cdef int64_t any_exponent = 0
     if keeps_exponents(totals):
         for i in range(count):
+            any_exponent |= totals.exponents[i]
+        for i in range(count if any_exponent else 0):
             values[i] = join_exponent(values[i], totals.exponents[i])
     elif divisor != 1:
         for i in range(count):

@@ -5,10 +5,7 @@ from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
 from mxops.kernels cimport codes
 from mxops.kernels.loops.real_fold cimport absorb_rows
 from mxops.kernels.loops.scalars cimport widen_half
-from mxops.kernels.loops.vectors cimport copy_bytes, prefetch, prefetch_bytes
-
-cdef extern from * nogil:
-    bint likely(bint condition)
+from mxops.kernels.loops.vectors cimport copy_bytes, likely, prefetch, prefetch_bytes
 
 # A random row is a cache miss that the processor cannot foresee, so rows are fetched this many ahead.
 cdef enum:

@@ -1,12 +1,13 @@
 # Sums and products of floats, kept in vectors of doubles. `fold` is a constant wherever these inline.
-# A product's power of two is moved into an integer after every few factors, so it never leaves the range.
+# A product's power of two is moved into an integer whenever it strays from the range of a float, so it never
+# leaves that of a double.
 from libc.math cimport isfinite
 from libc.stdint cimport int64_t, uint8_t
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport Fold, real
 from mxops.kernels.loops.scalars cimport split_exponent
-from mxops.kernels.loops.vectors cimport prefetch_bytes
+from mxops.kernels.loops.vectors cimport prefetch_bytes, unlikely
 
 
 cdef extern from "doubles.h" nogil:
@@ -23,66 +24,69 @@ cdef extern from "doubles.h" nogil:
     int64_t exponent_of(exponents vector, int lane)
     doubles load_doubles(const double* source, int count, double padding)
     doubles load_floats(const float* source, int count, double padding)
+    doubles trade_lanes(doubles a, doubles b, int span, bint second)
     doubles add_lanes(doubles a, doubles b)
     doubles add_float_vectors(const float* source)
     doubles nans_to_ones(doubles x)
+    exponents stray_bits(doubles x)
+    bint any_strays(exponents bits)
     doubles split_exponents(doubles x, exponents* total)
 
 cdef enum:
-    AT_ONCE = 6  # so many floats, or split doubles, can be multiplied within the range of a double
+    AT_ONCE = 6  # so many numbers in the range of a float, and a total, can be multiplied within that of a double
     LONG_ROW = 512
     AHEAD = 1024  # bytes
 
-cdef struct Running:
-    doubles values
-    exponents powers
 
-
-cdef inline doubles load_terms(Fold fold, const real* x, int lanes, Running* running) noexcept nogil:
+cdef inline doubles load_terms(Fold fold, const real* x, int lanes) noexcept nogil:
     cdef doubles terms
     if real is float:
         terms = load_floats(x, lanes, fold != codes.SUM)
     else:
         terms = load_doubles(x, lanes, fold != codes.SUM)
-    if fold == codes.NANPRODUCT:
-        terms = nans_to_ones(terms)
-    if real is double:
-        if fold != codes.SUM:
-            terms = split_exponents(terms, &running.powers)
-    return terms
+    return nans_to_ones(terms) if fold == codes.NANPRODUCT else terms
 
 
 cdef inline doubles joined(Fold fold, doubles a, doubles b) noexcept nogil:
     return add_lanes(a, b) if fold == codes.SUM else a * b
 
 
-cdef inline void absorb(Fold fold, Running* running, doubles terms) noexcept nogil:
-    running.values = joined(fold, running.values, terms)
-    if fold != codes.SUM:
-        running.values = split_exponents(running.values, &running.powers)
+cdef inline doubles joined_in_pairs(Fold fold, const doubles* terms, int count) noexcept nogil:
+    cdef doubles total = terms[0] if count == 1 else joined(fold, terms[0], terms[1])
+    cdef int pair
+    for pair in range(1, count // 2):
+        total = joined(fold, total, joined(fold, terms[2 * pair], terms[2 * pair + 1]))
+    return total
 
 
-cdef inline void absorb_several(
-    Fold fold, Running* running, const real* x, int count, Py_ssize_t step, int lanes
+cdef inline doubles absorbed(
+    Fold fold, doubles total, exponents* powers, const real* x, int count, Py_ssize_t step, int lanes
 ) noexcept nogil:
-    """`count` vectors, `step` items apart, of which only the first `lanes` lanes are read."""
-    cdef doubles terms = load_terms(fold, x, lanes, running)
+    """`total` with one vector, or an even `count`, `step` items apart. Only their first `lanes` lanes are read."""
+    cdef doubles[AT_ONCE] terms
     cdef int i
-    for i in range(1, count):
-        terms = joined(fold, terms, load_terms(fold, x + i * step, lanes, running))
-    absorb(fold, running, terms)
+    for i in range(count):
+        terms[i] = load_terms(fold, x + i * step, lanes)
+    cdef doubles result = joined(fold, total, joined_in_pairs(fold, terms, count))
+    if fold == codes.SUM:
+        return result
+    cdef exponents strays = stray_bits(result)
+    if real is double:
+        for i in range(count):
+            strays |= stray_bits(terms[i])
+    if unlikely(any_strays(strays)):
+        if real is double:
+            for i in range(count):
+                terms[i] = split_exponents(terms[i], powers)
+            result = total * joined_in_pairs(fold, terms, count)
+        result = split_exponents(result, powers)
+    return result
 
 
 cdef inline void absorb_at(
     Fold fold, double* values, int64_t* powers, const real* x, int rows, Py_ssize_t step, int lanes
 ) noexcept nogil:
-    cdef Running running
-    running.values = (<doubles*>values)[0]
-    running.powers = no_exponents() if fold == codes.SUM else (<exponents*>powers)[0]
-    absorb_several(fold, &running, x, rows, step, lanes)
-    (<doubles*>values)[0] = running.values
-    if fold != codes.SUM:
-        (<exponents*>powers)[0] = running.powers
+    (<doubles*>values)[0] = absorbed(fold, (<doubles*>values)[0], <exponents*>powers, x, rows, step, lanes)
 
 
 cdef inline void absorb_rows(
@@ -135,7 +139,8 @@ cdef inline void fold_real_row(
     Fold fold, double* value, int64_t* power, const real* x, Py_ssize_t length
 ) noexcept nogil:
     """Two running vectors, so that one's latency hides behind the other's loads."""
-    cdef Running first = Running(all_lanes(fold != codes.SUM), no_exponents()), second = first
+    cdef doubles first = all_lanes(fold != codes.SUM), second = first
+    cdef exponents powers = no_exponents()
     cdef Py_ssize_t run = AT_ONCE * DOUBLE_LANES, i = 0
     if real is float:
         if fold == codes.SUM and length >= LONG_ROW:
@@ -145,22 +150,26 @@ cdef inline void fold_real_row(
     cdef double total = value[0]
     cdef int lane
     while i + 2 * run <= length:
-        absorb_several(fold, &first, x + i, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
-        absorb_several(fold, &second, x + i + run, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
+        prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, 2 * run * sizeof(real))
+        first = absorbed(fold, first, &powers, x + i, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
+        second = absorbed(fold, second, &powers, x + i + run, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
         i += 2 * run
     while i + 4 * DOUBLE_LANES <= length:
-        absorb_several(fold, &second, x + i, 4, DOUBLE_LANES, DOUBLE_LANES)
+        second = absorbed(fold, second, &powers, x + i, 4, DOUBLE_LANES, DOUBLE_LANES)
         i += 4 * DOUBLE_LANES
     while i + DOUBLE_LANES <= length:
-        absorb_several(fold, &first, x + i, 1, 0, DOUBLE_LANES)
+        first = absorbed(fold, first, &powers, x + i, 1, 0, DOUBLE_LANES)
         i += DOUBLE_LANES
     if i < length:
-        absorb_several(fold, &second, x + i, 1, 0, length - i)
-    absorb(fold, &first, second.values)
+        second = absorbed(fold, second, &powers, x + i, 1, 0, length - i)
+    first = joined(fold, first, second)
+    if fold == codes.SUM:
+        for lane in range(DOUBLE_LANES):
+            total += lane_of(first, lane)
+        value[0] = total
+        return
+    first = split_exponents(first, &powers)
     for lane in range(DOUBLE_LANES):
-        if fold == codes.SUM:
-            total += lane_of(first.values, lane)
-        else:
-            total *= lane_of(first.values, lane)
-            power[0] += exponent_of(first.powers + second.powers, lane)
-    value[0] = total if fold == codes.SUM else split_exponent(total, power)
+        total *= lane_of(first, lane)
+        power[0] += exponent_of(powers, lane)
+    value[0] = split_exponent(total, power)

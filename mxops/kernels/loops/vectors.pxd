@@ -20,6 +20,10 @@ cdef extern from "vectors.h" nogil:
     void widen_8_halves(float* target, const uint16_t* source)
     void narrow_8_floats(uint16_t* target, const float* source)
 
+cdef extern from * nogil:
+    bint likely(bint condition)
+    bint unlikely(bint condition)
+
 ctypedef fused item:
     item8
     item16

@@ -1,7 +1,7 @@
 """Reductions over any set of axes.
 
-Inner loops fold long rows, or fold down many columns. Where the innermost axis is too short for either, the
-block's axes are put in another order, and staging transposes each block into that order.
+Inner loops fold long rows, or fold down many columns; those that add or multiply floats also fold many short rows.
+Where none of these fits, the block's axes are put in another order, and staging transposes each block into that order.
 """
 
 import math
@@ -25,6 +25,8 @@ _LONG_ROW = 64
 _MANY_COLUMNS = 16
 _MANY_ROWS = 128
 _MOST_TOTALS = 1024
+# Columns that are read in place are worth more totals: the processor prefetches long rows better.
+_MOST_COLUMNS = 4096
 _BLOCK_ITEMS = 48 << 10
 _STAGED_BLOCK_ITEMS = 4 << 10
 _TASKS_WANTED = 32
@@ -56,20 +58,26 @@ class Layout:
     splits: int
 
 
-def _arrange(kept: list[Axis], folded: list[Axis], innermost_is_kept: bool, is_plain: bool) -> tuple[str, bool]:
+def _arrange(
+    kept: list[Axis], folded: list[Axis], innermost_is_kept: bool, is_plain: bool, folds_short_rows: bool
+) -> tuple[str, bool]:
     """Name a block's axes, K for kept and F for folded, tile them, and say whether it is read in place."""
     many_columns = kept[-1].extent >= _MANY_COLUMNS
     if innermost_is_kept:
         order = "KFK" if many_columns or folded[-1].extent >= _MANY_ROWS else "FKK"
+    elif folded[-1].extent >= _LONG_ROW or (many_columns and folds_short_rows):
+        order = "FKF"
     else:
-        order = "FKF" if folded[-1].extent >= _LONG_ROW else "FFK" if many_columns else "KFF"
+        order = "FFK" if many_columns else "KFF"
     in_place = is_plain and order in ("KFK", "FKF")
     capacity = _BLOCK_ITEMS if in_place else _STAGED_BLOCK_ITEMS
 
     # The axis that is innermost in memory is served first, but columns leave room for six rows at a time.
     if innermost_is_kept:
-        kept[-1] = kept[-1].tiled(min(_MOST_TOTALS, capacity // min(folded[-1].extent, 6)))
-        folded[-1] = folded[-1].tiled(capacity // kept[-1].tile)
+        most_columns = _MOST_COLUMNS if in_place and folded[-1].extent >= _MANY_ROWS else _MOST_TOTALS
+        kept[-1] = kept[-1].tiled_evenly(min(most_columns, capacity // min(folded[-1].extent, 6)))
+        rows = capacity // kept[-1].tile
+        folded[-1] = folded[-1].tiled(rows if rows >= folded[-1].extent else rows - rows % 6)
     else:
         folded[-1] = folded[-1].tiled(capacity)
         kept[-1] = kept[-1].tiled(min(_MOST_TOTALS, capacity // folded[-1].tile))
@@ -81,12 +89,12 @@ def _arrange(kept: list[Axis], folded: list[Axis], innermost_is_kept: bool, is_p
     return order, in_place
 
 
-def _lay_out(views: Sequence[View], is_plain: bool) -> Layout:
+def _lay_out(views: Sequence[View], is_plain: bool, folds_short_rows: bool) -> Layout:
     axes = merged_axes(views, in_memory_order=False)
     padding = [unit_axis(len(views))] * 2
     kept = padding + [axis for axis in axes if axis.strides[-1]]
     folded = padding + [axis for axis in axes if not axis.strides[-1]]
-    order, in_place = _arrange(kept, folded, bool(axes and axes[-1].strides[-1]), is_plain)
+    order, in_place = _arrange(kept, folded, bool(axes and axes[-1].strides[-1]), is_plain, folds_short_rows)
 
     # Of two block axes of one kind, the first is the outer.
     ends = {"K": len(kept), "F": len(kept) + len(folded)}
@@ -96,6 +104,7 @@ def _lay_out(views: Sequence[View], is_plain: bool) -> Layout:
     groups, steps = (math.prod(axis.tiles for axis in group) for group in (kept, folded))
     worthwhile = math.prod(axis.extent for axis in folded) // _FEWEST_FOLDED_PER_SPLIT
     splits = max(1, min(steps, _TASKS_WANTED // groups, worthwhile, views[0].size // _BLOCK_ITEMS))
+    splits = 1 << splits.bit_length() - 1  # a power of two divides evenly among most teams
     return Layout(tiling, [kind == "K" for kind in order], in_place, kept[-1].tile * kept[-2].tile, steps, splits)
 
 
@@ -118,7 +127,8 @@ def plan_reduction(fold: Fold, term: Term, result: View, averages: bool = False)
     term = Term([view.broadcast_to(shape) for view in term.inputs], term.function, term.result)
     first = term.inputs[0]
     is_plain = term.function == Function.IDENTITY and first.dtype == term.working and first.is_dense
-    layout = _lay_out([*term.inputs, result.broadcast_to(shape)], is_plain)
+    is_real_fold = term.working.kind == "f" and fold in (Fold.SUM, Fold.PRODUCT, Fold.NANPRODUCT)
+    layout = _lay_out([*term.inputs, result.broadcast_to(shape)], is_plain, is_real_fold)
     divisor = first.size // result.size if averages else 1
     cost = first.size * cost_per_item(term.function, term.inputs) * (16 if fold == Fold.FACTORS else 2)
     return Reduce(fold, term, result, _total_dtype(fold, term.working), layout, divisor, cost)

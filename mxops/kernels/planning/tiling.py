@@ -16,6 +16,11 @@ class Axis(NamedTuple):
     def tiled(self, most: int) -> "Axis":
         return Axis(self.extent, self.strides, max(1, min(self.extent, most)))
 
+    def tiled_evenly(self, most: int) -> "Axis":
+        """As few tiles as `tiled` gives, but the last is no sliver. Each is whole vectors long, where `most` is."""
+        even = -(-self.extent // self.tiled(most).tiles)
+        return self.tiled(min(most, even + -even % 16))
+
     @property
     def tiles(self) -> int:
         return -(-self.extent // self.tile)

@@ -45,6 +45,14 @@ def _stay_serial() -> None:
 os.register_at_fork(after_in_child=_stay_serial)
 
 
+def team_size(stale_seconds: float = 0.001) -> int:
+    """`get_num_threads` for a kernel, which cannot afford to ask for the CPU affinity on every call."""
+    if _must_stay_serial:
+        return 1
+    chosen = _scope.count or _process_count
+    return chosen or min(openmp.thread_limit(stale_seconds), machine.cpu_quota() or MOST_THREADS)
+
+
 def get_num_threads() -> int:
     """Return the number of threads that a large operator call would use here and now.
 
@@ -55,9 +63,7 @@ def get_num_threads() -> int:
     >>> mxops.get_num_threads() >= 1
     True
     """
-    if _must_stay_serial:
-        return 1
-    return _scope.count or _process_count or min(openmp.thread_limit(), machine.cpu_quota() or MOST_THREADS)
+    return team_size(stale_seconds=0)
 
 
 def set_num_threads(count: int) -> None:
