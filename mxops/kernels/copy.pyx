@@ -8,7 +8,7 @@ from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.loops.move cimport Shuffle, copy_block, shuffle_block, stream_bytes
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
 cdef enum:
     SOURCE
@@ -55,38 +55,38 @@ cdef class Copy:
         if self.is_identity and &source[0] == &target[0]:
             return
         cdef Team team = form_team(self.parts, self.scratch_size)
-        cdef Py_ssize_t part
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.copy_part(source, target, 0, 1, team.scratch)
+                self.copy_shares(source, target, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.copy_part(source, target, part, team.parts, scratch_of(team, thread))
-                        part = next_part(team, thread)
+                    self.copy_shares(source, target, team, thread)
 
-    cdef void copy_part(
-        self, const uint8_t[::1] source, uint8_t[::1] target, Py_ssize_t part, Py_ssize_t parts,
-        uint8_t* scratch,
-    ) noexcept nogil:
-        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
+    cdef void copy_shares(self, const uint8_t[::1] source, uint8_t[::1] target, Team team, int thread) noexcept nogil:
+        cdef Share share = no_share(thread, self.nest.blocks)
+        cdef Py_ssize_t _
         cdef Cursor at
-        cdef const uint8_t* block
-        seek(&self.nest, &at, first)
-        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
-            block = &source[at.offsets[SOURCE]]
-            if self.scratch_size:
-                self.move(scratch, self.scratch_strides, block, at.extents)
-                self.copy_rows(&target[at.offsets[TARGET]], scratch, self.scratch_strides, at.extents)
-            elif self.streams:
-                self.copy_rows(&target[at.offsets[TARGET]], block, self.source_strides, at.extents)
-            else:
-                self.move(&target[at.offsets[TARGET]], self.target_strides, block, at.extents)
-            advance(&self.nest, &at)
+        while claim(team, &share):
+            seek(&self.nest, &at, share.first)
+            for _ in range(share.first, share.end):
+                self.copy_at(
+                    &target[at.offsets[TARGET]], &source[at.offsets[SOURCE]], at.extents, scratch_of(team, thread)
+                )
+                advance(&self.nest, &at)
         if self.streams:
             finish_streaming()
+
+    cdef inline void copy_at(
+        self, uint8_t* target, const uint8_t* source, const Py_ssize_t* extents, uint8_t* scratch
+    ) noexcept nogil:
+        if self.scratch_size:
+            self.move(scratch, self.scratch_strides, source, extents)
+            self.copy_rows(target, scratch, self.scratch_strides, extents)
+        elif self.streams:
+            self.copy_rows(target, source, self.source_strides, extents)
+        else:
+            self.move(target, self.target_strides, source, extents)
 
     cdef inline void move(
         self, uint8_t* target, const Py_ssize_t* strides, const uint8_t* source, const Py_ssize_t* extents

@@ -12,7 +12,7 @@ from mxops.kernels.blocks.staging cimport (
 )
 from mxops.kernels.loops.pointwise cimport Runs, apply
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
 
 @cython.final
@@ -58,23 +58,21 @@ cdef class Elementwise:
         if self.result_count > 1 and self.result_operands[1] >= 0:
             z = writable(arrays[arity + 1], self.results[1].needed)
         cdef Team team = form_team(self.parts, self.scratch_size)
-        cdef Py_ssize_t part
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.compute_part(a, b, c, y, z, 0, 1, team.scratch)
+                self.compute_shares(a, b, c, y, z, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.compute_part(a, b, c, y, z, part, team.parts, scratch_of(team, thread))
-                        part = next_part(team, thread)
+                    self.compute_shares(a, b, c, y, z, team, thread)
 
-    cdef void compute_part(
+    cdef void compute_shares(
         self, const uint8_t[::1] a, const uint8_t[::1] b, const uint8_t[::1] c, uint8_t[::1] y, uint8_t[::1] z,
-        Py_ssize_t part, Py_ssize_t parts, uint8_t* scratch,
+        Team team, int thread,
     ) noexcept nogil:
-        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
+        cdef Share share = no_share(thread, self.nest.blocks)
+        cdef uint8_t* scratch = scratch_of(team, thread)
+        cdef Py_ssize_t _
         cdef Stage[3] input_stages
         cdef Stage[2] result_stages
         cdef const uint8_t* inputs[3]
@@ -85,17 +83,18 @@ cdef class Elementwise:
             scratch = lay_stage(&input_stages[i], &self.formula.inputs[i], self.block_items, scratch)
         for i in range(self.result_count):
             scratch = lay_stage(&result_stages[i], &self.results[i], self.block_items, scratch)
-        seek(&self.nest, &at, first)
-        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
-            inputs[0] = &a[at.offsets[0]]
-            if b is not None:
-                inputs[1] = &b[at.offsets[1]]
-            if c is not None:
-                inputs[2] = &c[at.offsets[2]]
-            results[0] = NULL if y is None else &y[at.offsets[self.result_operands[0]]]
-            results[1] = NULL if z is None else &z[at.offsets[self.result_operands[1]]]
-            self.compute_block(inputs, input_stages, results, result_stages, at.extents)
-            advance(&self.nest, &at)
+        while claim(team, &share):
+            seek(&self.nest, &at, share.first)
+            for _ in range(share.first, share.end):
+                inputs[0] = &a[at.offsets[0]]
+                if b is not None:
+                    inputs[1] = &b[at.offsets[1]]
+                if c is not None:
+                    inputs[2] = &c[at.offsets[2]]
+                results[0] = NULL if y is None else &y[at.offsets[self.result_operands[0]]]
+                results[1] = NULL if z is None else &z[at.offsets[self.result_operands[1]]]
+                self.compute_block(inputs, input_stages, results, result_stages, at.extents)
+                advance(&self.nest, &at)
         if self.results[0].streams or self.results[1].streams:
             finish_streaming()
 

@@ -11,7 +11,7 @@ from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.codes cimport dtype_code
 from mxops.kernels.loops.few_terms cimport Terms, add_terms
-from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share
 
 cdef enum:
     SOURCE
@@ -41,24 +41,20 @@ cdef class FewTerms:
         cdef const uint8_t[::1] source = readable(source_array, self.source_reach)
         cdef uint8_t[::1] result = writable(result_array, self.result_reach)
         cdef Team team = form_team(self.parts, 0)
-        cdef Py_ssize_t part
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.add_part(source, result, 0, 1)
+                self.add_shares(source, result, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.add_part(source, result, part, team.parts)
-                        part = next_part(team, thread)
+                    self.add_shares(source, result, team, thread)
 
-    cdef void add_part(
-        self, const uint8_t[::1] source, uint8_t[::1] result, Py_ssize_t part, Py_ssize_t parts
-    ) noexcept nogil:
-        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
+    cdef void add_shares(self, const uint8_t[::1] source, uint8_t[::1] result, Team team, int thread) noexcept nogil:
+        cdef Share share = no_share(thread, self.nest.blocks)
+        cdef Py_ssize_t _
         cdef Cursor at
-        seek(&self.nest, &at, first)
-        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
-            add_terms(&result[at.offsets[RESULT]], &source[at.offsets[SOURCE]], at.extents, self.terms)
-            advance(&self.nest, &at)
+        while claim(team, &share):
+            seek(&self.nest, &at, share.first)
+            for _ in range(share.first, share.end):
+                add_terms(&result[at.offsets[RESULT]], &source[at.offsets[SOURCE]], at.extents, self.terms)
+                advance(&self.nest, &at)

@@ -8,7 +8,7 @@ from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, only_writes, open_port, stage_size
 from mxops.kernels.loops.lookup cimport Table, gather_items
 from mxops.kernels.loops.vectors cimport finish_streaming
-from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
 cdef enum:
     STAGED_BYTES = 8 << 10
@@ -37,7 +37,7 @@ cdef class Gather:
         self.parts = count_parts(self.slabs * self.count, (2.0 * self.table.width + 32) * self.slabs * self.count)
 
     def __call__(self, source_array, index_array, result_array):
-        cdef Py_ssize_t index_count = self.count * (1 if self.shares_indices else self.slabs), part
+        cdef Py_ssize_t index_count = self.count * (1 if self.shares_indices else self.slabs)
         cdef const uint8_t[::1] source = readable(source_array, self.slabs * self.slab_size)
         cdef const uint8_t[::1] indices = readable(index_array, 8 * index_count)
         cdef uint8_t[::1] result = writable(result_array, self.result.needed)
@@ -47,32 +47,31 @@ cdef class Gather:
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.gather_part(source, indices, result, 0, 1, team.scratch)
+                self.gather_shares(source, indices, result, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.gather_part(source, indices, result, part, team.parts, scratch_of(team, thread))
-                        part = next_part(team, thread)
+                    self.gather_shares(source, indices, result, team, thread)
 
-    cdef void gather_part(
-        self, const uint8_t[::1] source, const uint8_t[::1] indices, uint8_t[::1] result, Py_ssize_t part,
-        Py_ssize_t parts, uint8_t* scratch,
+    cdef void gather_shares(
+        self, const uint8_t[::1] source, const uint8_t[::1] indices, uint8_t[::1] result, Team team, int thread
     ) noexcept nogil:
-        cdef Py_ssize_t item = part_start(part, parts, self.slabs * self.count)
-        cdef Py_ssize_t end = part_start(part + 1, parts, self.slabs * self.count), count
+        cdef Share share = no_share(thread, self.slabs * self.count)
+        cdef Py_ssize_t item, count
         cdef Stage stage
         if not self.staged:
-            self.gather_range(source, indices, &result[item * self.table.width], item, end)
+            while claim(team, &share):
+                self.gather_range(source, indices, &result[share.first * self.table.width], share.first, share.end)
             return
-        lay_stage(&stage, &self.result, self.staged * self.values_per_item, scratch)
-        while item < end:
-            count = min(self.staged, end - item)
-            self.gather_range(source, indices, stage.values, item, item + count)
-            deliver_run(
-                &self.result, &stage, &result[item * self.table.width], count * self.values_per_item, stage.values
-            )
-            item += count
+        lay_stage(&stage, &self.result, self.staged * self.values_per_item, scratch_of(team, thread))
+        while claim(team, &share):
+            item = share.first
+            while item < share.end:
+                count = min(self.staged, share.end - item)
+                self.gather_range(source, indices, stage.values, item, item + count)
+                deliver_run(
+                    &self.result, &stage, &result[item * self.table.width], count * self.values_per_item, stage.values
+                )
+                item += count
         finish_streaming()
 
     cdef void gather_range(

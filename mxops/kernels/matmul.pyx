@@ -11,9 +11,7 @@ from mxops.kernels.blocks.staging cimport (
     Port, Stage, deliver, dense_strides, fetch, lay_stage, open_port, stage_size,
 )
 from mxops.kernels.loops.matrices cimport Products, multiply_matrices
-from mxops.kernels.runtime.team cimport (
-    Team, count_parts, first_part, form_team, next_part, part_start, scratch_of, whole_lines,
-)
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
 cdef enum:
     A
@@ -41,7 +39,6 @@ cdef class MatMul:
         read_tiling(&self.nest, tiling)
         self.depth, self.stages, self.spills = views[A].shape[2], stages, spills
         batches, rows, columns = [axis.tile for axis in tiling.axes]
-        self.scratch_size = whole_lines(3 * sizeof(Stage))
         for i, items in enumerate([rows * self.depth, self.depth * columns, rows * columns]):
             self.ports[i] = open_port(views[i], working, views[i].strides)
             self.staged_items[i] = batches * items * self.stages[i]
@@ -53,39 +50,30 @@ cdef class MatMul:
         cdef const uint8_t[::1] b = readable(b_array, self.ports[B].needed)
         cdef uint8_t[::1] c = writable(c_array, self.ports[C].needed)
         cdef Team team = form_team(self.parts, self.scratch_size)
-        cdef Py_ssize_t part
         cdef int threads = team.size, thread
         with nogil:
-            for thread in range(threads):
-                self.lay_stages(scratch_of(team, thread))
             if threads == 1:
-                self.multiply_part(a, b, c, 0, 1, team.scratch)
+                self.multiply_shares(a, b, c, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.multiply_part(a, b, c, part, team.parts, scratch_of(team, thread))
-                        part = next_part(team, thread)
+                    self.multiply_shares(a, b, c, team, thread)
 
-    cdef void lay_stages(self, uint8_t* scratch) noexcept nogil:
-        """They live in a thread's scratch memory and outlast its parts, so a shared b is staged only once."""
-        cdef Stage* stages = <Stage*>scratch
+    cdef void multiply_shares(
+        self, const uint8_t[::1] a, const uint8_t[::1] b, uint8_t[::1] c, Team team, int thread
+    ) noexcept nogil:
+        cdef Share share = no_share(thread, self.nest.blocks)
+        cdef uint8_t* scratch = scratch_of(team, thread)
+        cdef Stage[3] stages
+        cdef Py_ssize_t _
+        cdef Cursor at
         cdef int i
-        scratch += whole_lines(3 * sizeof(Stage))
         for i in range(3):
             scratch = lay_stage(&stages[i], &self.ports[i], self.staged_items[i], scratch)
-
-    cdef void multiply_part(
-        self, const uint8_t[::1] a, const uint8_t[::1] b, uint8_t[::1] c, Py_ssize_t part, Py_ssize_t parts,
-        uint8_t* scratch,
-    ) noexcept nogil:
-        cdef Py_ssize_t first = part_start(part, parts, self.nest.blocks), _
-        cdef Stage* stages = <Stage*>scratch
-        cdef Cursor at
-        seek(&self.nest, &at, first)
-        for _ in range(first, part_start(part + 1, parts, self.nest.blocks)):
-            self.multiply_block(&a[at.offsets[A]], &b[at.offsets[B]], &c[at.offsets[C]], at.extents, stages)
-            advance(&self.nest, &at)
+        while claim(team, &share):
+            seek(&self.nest, &at, share.first)
+            for _ in range(share.first, share.end):
+                self.multiply_block(&a[at.offsets[A]], &b[at.offsets[B]], &c[at.offsets[C]], at.extents, stages)
+                advance(&self.nest, &at)
 
     cdef void multiply_block(
         self, const uint8_t* a, const uint8_t* b, uint8_t* c, const Py_ssize_t* extents, Stage* stages

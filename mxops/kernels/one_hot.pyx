@@ -8,7 +8,7 @@ from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, open_port, stage_size
 from mxops.kernels.loops.lookup cimport Table, place_items
 from mxops.kernels.loops.move cimport fill_items
-from mxops.kernels.runtime.team cimport Team, count_parts, first_part, form_team, next_part, part_start, scratch_of
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
 cdef enum:
     FILLED_BYTES = 16 << 10
@@ -37,7 +37,7 @@ cdef class OneHot:
         self.parts = count_parts(self.slabs, result.nbytes + 16.0 * self.slabs * self.inner)
 
     def __call__(self, value_array, index_array, result_array):
-        cdef Py_ssize_t count = self.slabs * self.inner, part
+        cdef Py_ssize_t count = self.slabs * self.inner
         cdef const uint8_t[::1] values = readable(value_array, max(count * self.value_step, self.result.stored_size))
         cdef const uint8_t[::1] indices = readable(index_array, 8 * count)
         cdef uint8_t[::1] result = writable(result_array, self.result.needed)
@@ -46,34 +46,32 @@ cdef class OneHot:
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.write_part(values, indices, result, 0, 1, team.scratch)
+                self.write_shares(values, indices, result, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.write_part(values, indices, result, part, team.parts, scratch_of(team, thread))
-                        part = next_part(team, thread)
+                    self.write_shares(values, indices, result, team, thread)
 
-    cdef void write_part(
-        self, const uint8_t[::1] values, const uint8_t[::1] indices, uint8_t[::1] result, Py_ssize_t part,
-        Py_ssize_t parts, uint8_t* scratch,
+    cdef void write_shares(
+        self, const uint8_t[::1] values, const uint8_t[::1] indices, uint8_t[::1] result, Team team, int thread
     ) noexcept nogil:
-        cdef Py_ssize_t slab = part_start(part, parts, self.slabs), end = part_start(part + 1, parts, self.slabs)
-        cdef Py_ssize_t slab_items = self.depth * self.inner, count
+        cdef Share share = no_share(thread, self.slabs)
+        cdef Py_ssize_t slab_items = self.depth * self.inner, slab, count
         cdef uint8_t* target
         cdef Stage stage
         if self.result.adds:
-            lay_stage(&stage, &self.result, self.slabs_at_once * slab_items, scratch)
-        while slab < end:
-            count = min(self.slabs_at_once, end - slab)
-            target = &result[slab * slab_items * self.result.stored_size]
-            self.write_slabs(
-                stage.values if self.result.adds else target, &values[slab * self.inner * self.value_step],
-                <const int64_t*>&indices[8 * slab * self.inner], count,
-            )
-            if self.result.adds:
-                deliver_run(&self.result, &stage, target, count * slab_items, stage.values)
-            slab += count
+            lay_stage(&stage, &self.result, self.slabs_at_once * slab_items, scratch_of(team, thread))
+        while claim(team, &share):
+            slab = share.first
+            while slab < share.end:
+                count = min(self.slabs_at_once, share.end - slab)
+                target = &result[slab * slab_items * self.result.stored_size]
+                self.write_slabs(
+                    stage.values if self.result.adds else target, &values[slab * self.inner * self.value_step],
+                    <const int64_t*>&indices[8 * slab * self.inner], count,
+                )
+                if self.result.adds:
+                    deliver_run(&self.result, &stage, target, count * slab_items, stage.values)
+                slab += count
 
     cdef void write_slabs(
         self, uint8_t* target, const uint8_t* values, const int64_t* indices, Py_ssize_t count

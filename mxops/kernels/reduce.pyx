@@ -13,7 +13,7 @@ from mxops.kernels.blocks.staging cimport (
 from mxops.kernels.loops.fold cimport Totals, finish_totals, fold_matrix, merge_totals, start_totals
 from mxops.kernels.loops.pointwise cimport Runs, apply
 from mxops.kernels.runtime.team cimport (
-    Team, count_parts, first_part, form_team, next_part, part_start, scratch_of, whole_lines,
+    Share, Team, claim, count_parts, form_team, no_share, part_start, scratch_of, whole_lines,
 )
 
 
@@ -70,17 +70,13 @@ cdef class Reduce:
         cdef uint8_t[::1] result = writable(arrays[arity], self.result.needed)
         cdef Team team = form_team(self.parts, self.scratch_size)
         cdef Team partial = form_team(1, self.groups * self.splits * self.totals_size * (self.splits > 1))
-        cdef Py_ssize_t part
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.fold_part(a, b, c, result, 0, 1, team.scratch, partial.scratch)
+                self.fold_shares(a, b, c, result, team, 0, partial.scratch)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.fold_part(a, b, c, result, part, team.parts, scratch_of(team, thread), partial.scratch)
-                        part = next_part(team, thread)
+                    self.fold_shares(a, b, c, result, team, thread, partial.scratch)
             if self.splits > 1:
                 self.merge_splits(result, team.scratch, partial.scratch)
 
@@ -96,11 +92,13 @@ cdef class Reduce:
             extents[axis] = at.extents[axis] if self.kept[axis] else 1
         return extents[0] * extents[1] * extents[2]
 
-    cdef void fold_part(
+    cdef void fold_shares(
         self, const uint8_t[::1] a, const uint8_t[::1] b, const uint8_t[::1] c, uint8_t[::1] result,
-        Py_ssize_t part, Py_ssize_t parts, uint8_t* scratch, uint8_t* partial,
+        Team team, int thread, uint8_t* partial,
     ) noexcept nogil:
-        cdef Py_ssize_t tasks = self.groups * self.splits, task, first, last, count, offset, _
+        cdef Share share = no_share(thread, self.groups * self.splits)
+        cdef uint8_t* scratch = scratch_of(team, thread)
+        cdef Py_ssize_t task, first, last, count, offset, _
         cdef Py_ssize_t[3] extents
         cdef Totals totals = self.totals_at(scratch, 0)
         cdef Stage result_stage
@@ -111,24 +109,25 @@ cdef class Reduce:
         scratch = lay_stage(&result_stage, &self.result, self.total_count, scratch + self.totals_size)
         for i in range(self.formula.arity):
             scratch = lay_stage(&stages[i], &self.formula.inputs[i], self.staged_items, scratch)
-        seek(&self.nest, &at, self.first_block(part_start(part, parts, tasks)))
-        for task in range(part_start(part, parts, tasks), part_start(part + 1, parts, tasks)):
-            first, last = self.first_block(task), self.first_block(task + 1)
-            count, offset = self.measure_result(&at, extents), at.offsets[self.formula.arity]
-            if self.splits > 1:
-                totals = self.totals_at(partial, task)
-            start_totals(totals, count)
-            for _ in range(first, last):
-                blocks[0] = &a[at.offsets[0]]
-                if b is not None:
-                    blocks[1] = &b[at.offsets[1]]
-                if c is not None:
-                    blocks[2] = &c[at.offsets[2]]
-                self.fold_block(totals, blocks, stages, at.extents, scratch)
-                advance(&self.nest, &at)
-            if self.splits == 1:
-                finish_totals(totals, count, self.divisor)
-                deliver(&self.result, &result_stage, &result[offset], extents, totals.values)
+        while claim(team, &share):
+            seek(&self.nest, &at, self.first_block(share.first))
+            for task in range(share.first, share.end):
+                first, last = self.first_block(task), self.first_block(task + 1)
+                count, offset = self.measure_result(&at, extents), at.offsets[self.formula.arity]
+                if self.splits > 1:
+                    totals = self.totals_at(partial, task)
+                start_totals(totals, count)
+                for _ in range(first, last):
+                    blocks[0] = &a[at.offsets[0]]
+                    if b is not None:
+                        blocks[1] = &b[at.offsets[1]]
+                    if c is not None:
+                        blocks[2] = &c[at.offsets[2]]
+                    self.fold_block(totals, blocks, stages, at.extents, scratch)
+                    advance(&self.nest, &at)
+                if self.splits == 1:
+                    finish_totals(totals, count, self.divisor)
+                    deliver(&self.result, &result_stage, &result[offset], extents, totals.values)
 
     cdef inline Py_ssize_t first_block(self, Py_ssize_t task) noexcept nogil:
         return task // self.splits * self.steps + part_start(task % self.splits, self.splits, self.steps)

@@ -11,7 +11,7 @@ from mxops.kernels.blocks.staging cimport (
 from mxops.kernels.codes cimport DType, RowFunction, dtype_code
 from mxops.kernels.loops.rows cimport MOST_INPUTS, MOST_RESULTS, Block, apply_to_rows
 from mxops.kernels.runtime.team cimport (
-    Team, count_parts, first_part, form_team, next_part, part_start, scratch_of, whole_lines,
+    Share, Team, claim, count_parts, form_team, no_share, part_start, scratch_of, whole_lines,
 )
 
 cdef enum:
@@ -76,25 +76,22 @@ cdef class Rows:
                     items = writable(array, self.ports[slot].needed)
                 starts[slot] = <uint8_t*>&items[0]
         cdef Team team = form_team(self.parts, self.scratch_size)
-        cdef Py_ssize_t part
         cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
-                self.compute_share(starts, column_sums, 0, 1, team.scratch)
+                self.compute_shares(starts, column_sums, team, 0)
             else:
                 for thread in prange(threads, num_threads=threads):
-                    part = first_part(team, thread)
-                    while part >= 0:
-                        self.compute_share(starts, column_sums, part, team.parts, scratch_of(team, thread))
-                        part = next_part(team, thread)
+                    self.compute_shares(starts, column_sums, team, thread)
 
-    cdef void compute_share(
-        self, uint8_t** starts, double[:, :, ::1] column_sums, Py_ssize_t share, Py_ssize_t shares, uint8_t* scratch
+    cdef void compute_shares(
+        self, uint8_t** starts, double[:, :, ::1] column_sums, Team team, int thread
     ) noexcept nogil:
-        """How a team cuts the job depends on its size, so each of its shares is some whole parts."""
+        cdef Share share = no_share(thread, self.parts)
         cdef Py_ssize_t part
-        for part in range(part_start(share, shares, self.parts), part_start(share + 1, shares, self.parts)):
-            self.compute_part(starts, column_sums, part, scratch)
+        while claim(team, &share):
+            for part in range(share.first, share.end):
+                self.compute_part(starts, column_sums, part, scratch_of(team, thread))
 
     cdef void compute_part(
         self, uint8_t** starts, double[:, :, ::1] column_sums, Py_ssize_t part, uint8_t* scratch

@@ -7,14 +7,16 @@ import pytest
 from fresh_python import attempt, granted, needs_linux, needs_openmp, output_of
 
 import mxops
-from mxops.kernels.runtime import machine, threads
+from mxops.kernels.runtime import machine, openmp
 
 REPORT = "import mxops; print(mxops.get_num_threads())"
 
 
 @pytest.fixture(autouse=True)
-def no_process_count(monkeypatch):
-    monkeypatch.setattr(threads, "_process_count", None)
+def no_process_count():
+    outer = openmp.swap_process_count(0)
+    yield
+    openmp.swap_process_count(outer)
 
 
 def count_in_another_thread():

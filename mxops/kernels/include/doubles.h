@@ -86,7 +86,7 @@ ALWAYS_INLINE doubles add_float_vectors(const float *source) {
     const floats *x = (const floats *)source;
     floats sum = (x[0] + x[1]) + (x[2] + x[3]);
     const float *lanes = (const float *)&sum;
-    return load_floats(lanes, DOUBLE_LANES, 0) + load_floats(lanes + DOUBLE_LANES, DOUBLE_LANES, 0);
+    return add_lanes(load_floats(lanes, DOUBLE_LANES, 0), load_floats(lanes + DOUBLE_LANES, DOUBLE_LANES, 0));
 }
 
 ALWAYS_INLINE doubles nans_to_ones(doubles x) {

@@ -12,4 +12,7 @@
 #define omp_get_thread_limit() 1
 #endif
 
+/* Cython has no word for this. */
+static _Thread_local int scope_count;
+
 #endif

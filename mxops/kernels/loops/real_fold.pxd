@@ -35,7 +35,7 @@ cdef extern from "doubles.h" nogil:
 cdef enum:
     AT_ONCE = 6  # so many numbers in the range of a float, and a total, can be multiplied within that of a double
     LONG_ROW = 512
-    AHEAD = 1024  # bytes
+    AHEAD = 2048  # bytes
 
 
 cdef inline doubles load_terms(Fold fold, const real* x, int lanes) noexcept nogil:
@@ -125,7 +125,7 @@ cdef inline Py_ssize_t add_long_row(double* value, const float* x, Py_ssize_t le
     cdef int lane
     while i + 2 * run <= length:
         prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, 2 * run * sizeof(float))
-        first, second = first + add_float_vectors(x + i), second + add_float_vectors(x + i + run)
+        first, second = add_lanes(first, add_float_vectors(x + i)), add_lanes(second, add_float_vectors(x + i + run))
         i += 2 * run
     for lane in range(DOUBLE_LANES):
         total += lane_of(first + second, lane)

@@ -15,7 +15,7 @@ def _load_openmp() -> None:
     settings = {} if user_chose else _SHORT_SPIN
     os.environ.update(settings)
     try:
-        importlib.import_module("mxops.kernels.runtime.openmp").thread_limit()
+        importlib.import_module("mxops.kernels.runtime.openmp")
     finally:
         for name in settings:
             del os.environ[name]

@@ -4,15 +4,21 @@ from libc.stdint cimport uint8_t, uint64_t
 
 @cython.final
 cdef class Team:
-    cdef int size
+    cdef int size, pieces
     cdef void* allocation
     cdef uint8_t* scratch
-    cdef Py_ssize_t scratch_size, parts, run
+    cdef Py_ssize_t scratch_size, parts
     cdef uint64_t* claims
 
 
+# The units from `first` up to `end`, which one thread has claimed.
+cdef struct Share:
+    Py_ssize_t first, end, units
+    int thread, runs_done
+
+
 cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size)
-cdef Py_ssize_t next_part(Team team, int thread) noexcept nogil
+cdef bint claim(Team team, Share* share) noexcept nogil
 cpdef Py_ssize_t count_parts(Py_ssize_t units, double cost) noexcept
 
 
@@ -25,9 +31,9 @@ cdef inline Py_ssize_t part_start(Py_ssize_t part, Py_ssize_t parts, Py_ssize_t 
     return part * (units // parts) + part * (units % parts) // parts
 
 
-cdef inline Py_ssize_t first_part(Team team, int thread) noexcept nogil:
-    """The start of a thread's own run, or -1 if it has none."""
-    return thread * team.run if thread < team.parts else -1
+cdef inline Share no_share(int thread, Py_ssize_t units) noexcept nogil:
+    """What a thread holds before its first `claim`. The job has at least as many `units` as parts."""
+    return Share(0, 0, units, thread, -1)
 
 
 cdef inline Py_ssize_t whole_lines(Py_ssize_t size) noexcept nogil:

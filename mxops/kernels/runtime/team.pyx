@@ -1,8 +1,9 @@
 """Sharing one kernel call among threads.
 
-A job is cut into parts at places that cannot change a result, so the bits never depend on the thread count. Each
-thread has one contiguous run of parts, whose data it is likely to find in its own cache; handing parts out in turn
-takes twice as long. A thread that finishes early helps a slower one, from the far end of that one's run.
+A job is made of units that do not depend on each other, so the bits never depend on the thread count. Each thread has
+one contiguous run of units, whose data it is likely to find in its own cache; handing them out in turn takes twice as
+long. A run is claimed in pieces, each half as long as the one before. A thread that finishes early helps a slower
+one from the far end of that one's run, where the pieces are small.
 
 A team of one stays out of OpenMP altogether: even an idle region costs a microsecond, and a forked child must not
 enter one.
@@ -12,7 +13,7 @@ cimport cython
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from mxops.kernels.runtime.threads import team_size
+from mxops.kernels.runtime.openmp cimport team_size
 
 
 cdef extern from * nogil:
@@ -23,7 +24,8 @@ cdef extern from * nogil:
 cdef double SMALLEST_SHARED = 512 << 10
 cdef double PART_COST = 32 << 10
 cdef double MOST_PARTS = 256
-cdef Py_ssize_t LONGEST_RUN = 16
+# Each claim costs a cache miss or two, which helping with so few parts would not repay.
+cdef Py_ssize_t LONGEST_UNSHARED_RUN = 8
 
 
 @cython.final
@@ -36,15 +38,14 @@ cdef class Team:
 
 
 cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size):
-    """For a job that can be cut into as many as `parts`. The team's own `parts` says how many it hands out."""
     cdef Team team = Team.__new__(Team)
     # Always the whole team, since OpenMP ends and restarts threads when a team changes size.
-    team.size = team_size() if parts > 1 else 1
-    # Claiming a part costs a cache miss or two, so a small job gives each thread just one.
-    team.run = min(max(1, parts // (8 * team.size)), LONGEST_RUN)
-    team.parts = min(parts, team.size * team.run)
-    team.scratch_size = whole_lines(scratch_size)
-    cdef Py_ssize_t claims_size = 64 * team.size if team.run > 1 else 0
+    team.size = team_size(stale_seconds=0.001) if parts > 1 else 1
+    team.parts, team.scratch_size, team.pieces = parts, whole_lines(scratch_size), 1
+    if team.size > 1 and parts > LONGEST_UNSHARED_RUN * team.size:
+        while team.size << (team.pieces + 1) <= parts:
+            team.pieces += 1
+    cdef Py_ssize_t claims_size = 64 * team.size if team.pieces > 1 else 0
     if scratch_size or claims_size:
         team.allocation = malloc(claims_size + team.size * team.scratch_size + 64)
         if team.allocation == NULL:
@@ -54,24 +55,33 @@ cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size):
     return team
 
 
-cdef Py_ssize_t next_part(Team team, int thread) noexcept nogil:
-    """After a thread's `first_part`: one that nobody has taken, or -1.
+cdef inline void cut_piece(Team team, Share* share, int owner, int piece) noexcept nogil:
+    cdef Py_ssize_t end = part_start(owner + 1, team.size, share.units)
+    cdef Py_ssize_t length = end - part_start(owner, team.size, share.units)
+    share.first, share.end = end - (length >> piece), end - (length >> (piece + 1) if piece + 1 < team.pieces else 0)
 
-    Each run has one counter, on a cache line of its own: the low half counts its owner's claims, from the front,
-    and the high half those of helpers, from the back.
+
+cdef bint claim(Team team, Share* share) noexcept nogil:
+    """Move `share` on to units that nobody has taken, if there are any.
+
+    A run's first piece is its owner's. For the others it has one counter, on a cache line of its own: the low half
+    counts its owner's claims, from the front, and the high half those of helpers, from the back.
     """
-    cdef Py_ssize_t front, back
+    cdef int owner, front, back
     cdef uint64_t before
-    cdef int step, owner
-    if team.run == 1:
-        return -1
-    for step in range(team.size):
-        owner = (thread + step) % team.size
-        before = fetch_and_add(&team.claims[8 * owner], 1ULL << 32 if step else 1, RELAXED)
-        front, back = 1 + (before & 0xFFFFFFFFULL), before >> 32
-        if front + back < team.run:
-            return owner * team.run + (team.run - 1 - back if step else front)
-    return -1
+    if share.runs_done < 0:
+        share.runs_done = 0
+        cut_piece(team, share, share.thread, 0)
+        return share.first < share.end
+    while team.pieces > 1 and share.runs_done < team.size:
+        owner = (share.thread + share.runs_done) % team.size
+        before = fetch_and_add(&team.claims[8 * owner], 1ULL << 32 if share.runs_done else 1, RELAXED)
+        front, back = 1 + <int>(before & 0xFFFFFFFFULL), <int>(before >> 32)
+        if front + back < team.pieces:
+            cut_piece(team, share, owner, team.pieces - 1 - back if share.runs_done else front)
+            return True
+        share.runs_done += 1
+    return False
 
 
 cpdef Py_ssize_t count_parts(Py_ssize_t units, double cost) noexcept:

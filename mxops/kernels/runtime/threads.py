@@ -3,10 +3,9 @@
 import contextlib
 import numbers
 import os
-import threading
 from collections.abc import Iterator
 
-from mxops.kernels.runtime import OPENMP_IS_INHERITED, machine, openmp
+from mxops.kernels.runtime import OPENMP_IS_INHERITED, openmp
 
 # OpenMP ends the process when it cannot start a thread, so an absurd count is refused beforehand.
 MOST_THREADS = 1024
@@ -20,37 +19,19 @@ def _checked(count: object, source: str) -> int:
     return int(count)
 
 
-def _count_in_environment() -> int | None:
+def _count_in_environment() -> int:
     text = os.environ.get("MXOPS_NUM_THREADS", "").strip()
     if text and not text.isdecimal():
         raise ValueError(f"MXOPS_NUM_THREADS: the thread count must be a positive integer, not {text!r}")
-    return _checked(int(text), "MXOPS_NUM_THREADS") if text else None
+    return _checked(int(text), "MXOPS_NUM_THREADS") if text else 0
 
 
-class _Scope(threading.local):
-    count: int | None = None
+openmp.swap_process_count(_count_in_environment())
 
-
-_scope = _Scope()
-_process_count = _count_in_environment()
-_must_stay_serial = not openmp.VERSION or OPENMP_IS_INHERITED
-
-
-def _stay_serial() -> None:
-    # A forked child inherits OpenMP's record of a thread pool but not its threads, and would wait for them.
-    global _must_stay_serial
-    _must_stay_serial = True
-
-
-os.register_at_fork(after_in_child=_stay_serial)
-
-
-def team_size(stale_seconds: float = 0.001) -> int:
-    """`get_num_threads` for a kernel, which cannot afford to ask for the CPU affinity on every call."""
-    if _must_stay_serial:
-        return 1
-    chosen = _scope.count or _process_count
-    return chosen or min(openmp.thread_limit(stale_seconds), machine.cpu_quota() or MOST_THREADS)
+# A forked child inherits OpenMP's record of a thread pool but not its threads, and would wait for them.
+os.register_at_fork(after_in_child=openmp.stay_serial)
+if OPENMP_IS_INHERITED:
+    openmp.stay_serial()
 
 
 def get_num_threads() -> int:
@@ -63,7 +44,7 @@ def get_num_threads() -> int:
     >>> mxops.get_num_threads() >= 1
     True
     """
-    return team_size(stale_seconds=0)
+    return openmp.team_size(stale_seconds=0)
 
 
 def set_num_threads(count: int) -> None:
@@ -71,8 +52,7 @@ def set_num_threads(count: int) -> None:
 
     >>> mxops.set_num_threads(mxops.get_num_threads())
     """
-    global _process_count
-    _process_count = _checked(count, "set_num_threads")
+    openmp.swap_process_count(_checked(count, "set_num_threads"))
 
 
 @contextlib.contextmanager
@@ -83,8 +63,8 @@ def num_threads(count: int) -> Iterator[None]:
     ...     mxops.get_num_threads()
     1
     """
-    outer, _scope.count = _scope.count, _checked(count, "num_threads")
+    outer = openmp.swap_scope_count(_checked(count, "num_threads"))
     try:
         yield
     finally:
-        _scope.count = outer
+        openmp.swap_scope_count(outer)

@@ -1,0 +1,1 @@
+cpdef int team_size(double stale_seconds) except -1
