@@ -46,7 +46,7 @@ cdef class Copy:
         if pattern is not None:
             starts, masks, origins = pattern.starts, pattern.masks, pattern.origins
             self.shuffle = Shuffle(
-                pattern.items, pattern.vectors, pattern.windows, &starts[0], &masks[0], &origins[0]
+                pattern.items, pattern.vectors, pattern.windows, pattern.splits, &starts[0], &masks[0], &origins[0]
             )
 
     def __call__(self, source_array, target_array):

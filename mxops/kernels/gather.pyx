@@ -27,7 +27,7 @@ cdef class Gather:
     cdef Py_ssize_t slabs, count, slab_size, parts, staged, values_per_item
 
     def __init__(self, lookup, result, bint streams):
-        self.table = Table(lookup.extent, lookup.stride, lookup.step, lookup.width)
+        self.table = Table(lookup.extent, lookup.stride, lookup.step, lookup.width, lookup.has_positions)
         self.slabs, self.count, self.slab_size = lookup.slabs, lookup.count, lookup.slab_size
         self.shares_indices = lookup.shares_indices
         self.result = open_port(result, result.dtype, (0, 0, 0))

@@ -77,12 +77,14 @@ cdef class OneHot:
         self, uint8_t* target, const uint8_t* values, const int64_t* indices, Py_ssize_t count
     ) noexcept nogil:
         cdef Py_ssize_t width = self.result.stored_size, slab_size = self.depth * self.inner * width, slab
+        cdef Table table
         fill_items(target, self.background_item, count * self.depth * self.inner, width)
         if self.inner == 1:
-            place_items(target, values, self.value_step, indices, count, Table(self.depth, width, slab_size, width))
+            table = Table(self.depth, width, slab_size, width, False)
+            place_items(target, values, self.value_step, indices, count, table)
             return
         for slab in range(count):
             place_items(
                 target + slab * slab_size, values + slab * self.inner * self.value_step, self.value_step,
-                indices + slab * self.inner, self.inner, Table(self.depth, self.inner * width, width, width),
+                indices + slab * self.inner, self.inner, Table(self.depth, self.inner * width, width, width, False),
             )

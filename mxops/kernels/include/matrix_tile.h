@@ -1,4 +1,4 @@
-/* One register tile of a matrix product: up to TILE_ROWS rows by one or two vectors of columns. */
+/* One tile of a matrix product: TILE_ROWS rows by two vectors of columns at most, or NARROW_TILE_ROWS by one. */
 #ifndef MXOPS_MATRIX_TILE_H
 #define MXOPS_MATRIX_TILE_H
 
@@ -6,6 +6,7 @@
 
 /* Twelve sums, two vectors of b and one broadcast of a fill fifteen of x86's sixteen registers. */
 #define TILE_ROWS 6
+#define NARROW_TILE_ROWS 8
 
 /* Strides count items. `rows` and `vectors` must be constants, so that the sums stay in registers. */
 #define DEFINE_MULTIPLY_TILE(name, item)                                                                  \
@@ -13,7 +14,7 @@
                             const item *b, ptrdiff_t b_row, ptrdiff_t depth, int rows, int vectors) {     \
         typedef item vector __attribute__((vector_size(VECTOR_BYTES)));                                   \
         typedef vector loose_vector LOOSE;                                                                \
-        vector sums[TILE_ROWS][2];                                                                        \
+        vector sums[NARROW_TILE_ROWS][2];                                                                 \
         UNROLLED for (int i = 0; i < rows; i++)                                                           \
             UNROLLED for (int j = 0; j < vectors; j++) sums[i][j] = (vector){0};                          \
         if (depth > 32) UNROLLED for (int i = 0; i < rows; i++) __builtin_prefetch(c + i * c_row, 1);     \

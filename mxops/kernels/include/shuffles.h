@@ -97,7 +97,20 @@ ALWAYS_INLINE strips pick_windows(const uint8_t *source, const Picker *picker, i
 }
 #define shuffle_strips(target, source, picker, windows) \
     (*(loose_strips *)(target) = pick_windows(source, &(picker), windows))
+
+/* One vector for each of `ways` target rows. Each strip's windows are the next `ways` runs of the source. */
+ALWAYS_INLINE void split_strips(uint8_t *target, ptrdiff_t target_stride, const uint8_t *source,
+                                const Picker *pickers, int ways) {
+    strips bytes[4];
+    UNROLLED for (int i = 0; i < ways; i++) bytes[i] = load_strips(source + 16 * i, source + 16 * (ways + i));
+    UNROLLED for (int row = 0; row < ways; row++) {
+        strips picked = {0};
+        UNROLLED for (int i = 0; i < ways; i++) picked |= pick_bytes(bytes[i], pickers[row].masks[i]);
+        *(loose_strips *)(target + row * target_stride) = picked;
+    }
+}
 #else
+#define split_strips(target, target_stride, source, pickers, ways) ((void)(target), (void)(source), (void)(pickers))
 #define shuffle_strips(target, source, picker, windows) ((void)(target), (void)(source), (void)(picker))
 #endif
 

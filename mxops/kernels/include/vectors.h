@@ -38,6 +38,21 @@ ALWAYS_INLINE void copy_vector(uint8_t *target, const uint8_t *source) {
     *(byte_vector *)target = *(const byte_vector *)source;
 }
 
+/* Sixteen bytes for each of two rows, made of the 4- or 8-byte items `at` some places. Stores are scarcer than loads. */
+ALWAYS_INLINE void pick_from_two_rows(uint8_t *target, ptrdiff_t target_stride, const uint8_t *first,
+                                      const uint8_t *second, const int64_t *at, int width) {
+    typedef uint32_t four_items __attribute__((vector_size(16))) LOOSE;
+    typedef uint64_t two_items __attribute__((vector_size(16))) LOOSE;
+    four_items picked[2];
+    UNROLLED for (int row = 0; row < 2; row++) {
+        const item32 *narrow = (const item32 *)(row ? second : first);
+        const item64 *wide = (const item64 *)narrow;
+        picked[row] = width == 4 ? (four_items){narrow[at[0]], narrow[at[1]], narrow[at[2]], narrow[at[3]]}
+                                 : (four_items)(two_items){wide[at[0]], wide[at[1]]};
+    }
+    UNROLLED for (int row = 0; row < 2; row++) *(four_items *)(target + row * target_stride) = picked[row];
+}
+
 ALWAYS_INLINE void prefetch(const void *address) { __builtin_prefetch(address); }
 
 /* Write one aligned cache line without first reading it into the cache. */

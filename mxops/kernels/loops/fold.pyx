@@ -11,7 +11,8 @@ from mxops.kernels cimport codes
 from mxops.kernels.codes cimport number, real
 from mxops.kernels.loops.convert cimport item_size
 from mxops.kernels.loops.factors cimport Factors, include_factors, no_factors, one_factor
-from mxops.kernels.loops.real_fold cimport fold_real_columns, fold_real_row
+from mxops.kernels.loops.long_fold cimport fold_long_rows
+from mxops.kernels.loops.real_fold cimport fold_real_columns
 from mxops.kernels.loops.scalars cimport join_exponent
 from mxops.kernels.loops.short_fold cimport SHORT_ROW, fold_short_rows
 
@@ -97,12 +98,10 @@ cdef inline void fold_reals(
     bint along_rows,
 ) noexcept nogil:
     cdef double* values = <double*>totals.values
-    cdef Py_ssize_t row
     if along_rows and columns <= SHORT_ROW:
         fold_short_rows(fold, values, totals.exponents, x, rows, step, columns)
     elif along_rows:
-        for row in range(rows):
-            fold_real_row(fold, values + row, totals.exponents + row, x + row * step, columns)
+        fold_long_rows(fold, values, totals.exponents, x, rows, step, columns)
     else:
         fold_real_columns(fold, values, totals.exponents, x, rows, step, columns)
 

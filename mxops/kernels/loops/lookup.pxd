@@ -5,6 +5,7 @@ from mxops.kernels.codes cimport DType
 # Where item i of a lookup lies: i * step + index * stride bytes into the table, with index in [0, extent).
 cdef struct Table:
     Py_ssize_t extent, stride, step, width
+    bint has_positions  # the indices are known to be in range
 
 
 cdef void gather_items(

@@ -5,7 +5,7 @@ from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
 from mxops.kernels cimport codes
 from mxops.kernels.loops.real_fold cimport absorb_rows
 from mxops.kernels.loops.scalars cimport widen_half
-from mxops.kernels.loops.vectors cimport copy_bytes, likely, prefetch, prefetch_bytes
+from mxops.kernels.loops.vectors cimport LINE_BYTES, copy_bytes, likely, pick_from_two_rows, prefetch, prefetch_bytes
 
 # A random row is a cache miss that the processor cannot foresee, so rows are fetched this many ahead.
 cdef enum:
@@ -42,12 +42,32 @@ cdef inline void gather_row(
         copy_bytes(target + i * width, source + clamped(indices[i], extent) * width, width)
 
 
+cdef inline void gather_two_rows(
+    uint8_t* target, const uint8_t* source, const int64_t* positions, Py_ssize_t count, Py_ssize_t extent,
+    Py_ssize_t width,
+) noexcept nogil:
+    """They share the reading of positions, which need no clamping. There are at least a cache line's worth."""
+    cdef const uint8_t* second = source + extent * width
+    cdef const uint8_t* ahead = second + extent * width
+    cdef Py_ssize_t run = LINE_BYTES // width, pace = min(LINE_BYTES * extent // count, <Py_ssize_t>LINE_BYTES)
+    cdef Py_ssize_t done = 0, at, strip
+    while done < count:
+        at, done = min(done, count - run), done + run
+        prefetch(ahead)
+        prefetch(ahead + extent * width)
+        ahead += pace
+        for strip in range(LINE_BYTES // 16):
+            pick_from_two_rows(target + at * width, count * width, source, second, positions + at, width)
+            at += 16 // width
+
+
 cdef inline void gather_narrow(
     uint8_t* target, const uint8_t* source, const int64_t* indices, Py_ssize_t count, Table table,
     Py_ssize_t slabs, Py_ssize_t slab_size, Py_ssize_t width,
 ) noexcept nogil:
     cdef Py_ssize_t slab = 0, i, row
     cdef const uint8_t* item
+    cdef bint is_packed = table.step == 0 and table.stride == width <= 8
     # Four short rows at a time share the work of starting a loop, and of reading and clamping an index.
     while slab + 4 <= slabs and count < 64:
         for i in range(count):
@@ -55,8 +75,11 @@ cdef inline void gather_narrow(
             for row in range(4):
                 copy_bytes(target + ((slab + row) * count + i) * width, item + row * slab_size, width)
         slab += 4
+    while slab + 2 <= slabs and count >= 64 and is_packed and table.has_positions and width in (4, 8):
+        gather_two_rows(target + slab * count * width, source + slab * slab_size, indices, count, table.extent, width)
+        slab += 2
     while slab < slabs:
-        if table.step == 0 and table.stride == width <= 8:
+        if is_packed:
             gather_row(target + slab * count * width, source + slab * slab_size, indices, count, table.extent, width)
         else:
             for i in range(count):

@@ -1,5 +1,5 @@
 # exp, log, power and their kin, as branch-free code on one number so that loops over them vectorise.
-# Every polynomial is a plain Taylor series. docs/accuracy.md gives the error bounds, which are tested.
+# Polynomials are Taylor series unless they say otherwise. docs/accuracy.md gives the tested error bounds.
 from libc.math cimport INFINITY, M_LN2, M_LOG2E, M_SQRT1_2, NAN
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
@@ -142,35 +142,34 @@ cdef inline real logarithm(real x) noexcept nogil:
     return <real>NAN if x < 0 else result
 
 
-cdef inline float float_mantissa_less_one(float a, float* exponent) noexcept nogil:
-    """f and `exponent`, with |a| = (1 + f) * 2**exponent. The exponent of 0, inf or NaN is its logarithm."""
-    cdef float f = mantissa_near_one[float](magnitude(a), exponent) - <float>1
+cdef inline float normal_mantissa(float x, float* exponent) noexcept nogil:
+    """`mantissa_near_one` of a positive normal number."""
+    cdef int32_t lowered = <int32_t>(float_bits(x) - float_bits(M_SQRT1_2))
+    exponent[0] = <float>(lowered >> 23)
+    return float_from_bits((lowered & 0x7FFFFF) + float_bits(M_SQRT1_2))
+
+
+cdef inline float any_mantissa(float a, float* exponent) noexcept nogil:
+    """`mantissa_near_one` of |a|. The exponent of 0, inf or NaN is its logarithm."""
+    cdef float mantissa = mantissa_near_one[float](magnitude(a), exponent)
     exponent[0] = log_or_limit[float](magnitude(a), exponent[0])
-    return f
+    return mantissa
 
 
-cdef inline double float_log(double s, double exponent) noexcept nogil:
-    """ln|a| from s = f / (2 + f), to 34 bits, of which a power uses up seven."""
-    cdef double z = s * s
-    cdef double series = multiply_add[double](
-        z * z, cubic(z, 2.0 / 5, 2.0 / 7, 2.0 / 9, 2.0 / 11), linear(z, 2, 2.0 / 3)
-    )
-    return multiply_add[double](s, series, exponent * M_LN2)
+cdef inline double float_log2(double mantissa, double exponent) noexcept nogil:
+    """To 37 bits, of which a power uses up seven. The polynomial meets log2(mantissa) / s at Chebyshev's points."""
+    cdef double s = (mantissa - 1) / (mantissa + 1), z = s * s
+    cdef double series = linear(z, 0.41167375919954, 0.34071218328959)
+    series = linear(z, 2.88539008179, linear(z, 0.96179667345114, linear(z, 0.57708356610847, series)))
+    return multiply_add[double](s, series, exponent)
 
 
-cdef inline double reduce_float_exponent(double t, double* scale) noexcept nogil:
-    """r and a power of two, with exp(t) = exp(r) * `scale`. A double has the range for it in one step."""
-    t = within[double](t, 700)
-    cdef double shift = 1.5 * 2.0 ** 52 + 1023, shifted = multiply_add[double](t, M_LOG2E, shift)
-    scale[0] = double_from_bits(double_bits(shifted) << 52)
-    return multiply_add[double](shifted - shift, -M_LN2, t)
-
-
-cdef inline double small_float_exp(double r) noexcept nogil:
-    """To 27 bits."""
-    return multiply_add[double](
-        (r * r) * (r * r), cubic(r, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040), cubic(r, 1, 1, 1.0 / 2, 1.0 / 6)
-    )
+cdef inline double float_exp2(double t) noexcept nogil:
+    """To 27 bits, for |t| up to 1000. The polynomial meets (2**r - 1) / r at Chebyshev's points."""
+    cdef double shift = 1.5 * 2.0 ** 52 + 1023, shifted = t + shift, r = t - (shifted - shift)
+    cdef double series = linear(r, 0.0096180825573, linear(r, 0.0013390863364, 0.00015453162942))
+    series = linear(r, 0.69314718803, linear(r, 0.24022650761, linear(r, 0.055503571142, series)))
+    return double_from_bits(double_bits(shifted) << 52) * linear(r, 1, series)
 
 
 cdef inline Pair exact_product(double a, double b) noexcept nogil:

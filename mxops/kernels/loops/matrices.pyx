@@ -9,6 +9,7 @@ from mxops.kernels.loops.vectors cimport VECTOR_BYTES, copy_bytes
 cdef extern from "matrix_tile.h" nogil:
     enum:
         TILE_ROWS
+        NARROW_TILE_ROWS
 
     void multiply_float_tile(
         float*, Py_ssize_t, const float*, Py_ssize_t, Py_ssize_t, const float*, Py_ssize_t, Py_ssize_t,
@@ -34,6 +35,7 @@ ctypedef fused entry:
     int64_t
 
 cdef enum:
+    PACKED_ROWS = 48
     PACKED_DEPTH = 256
 
 VECTOR_SIZE = VECTOR_BYTES
@@ -42,14 +44,18 @@ VECTOR_SIZE = VECTOR_BYTES
 cdef inline void multiply_tile(
     entry* c, const entry* a, const entry* b, const Products* p, int rows, int vectors
 ) noexcept nogil:
-    if entry is float:
-        multiply_float_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
-    elif entry is double:
-        multiply_double_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
-    elif entry is int32_t:
-        multiply_int32_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
-    else:
-        multiply_int64_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+    """The same tile of each matrix in the batch, since choosing a tile takes as long as a small one's sums."""
+    cdef Py_ssize_t _
+    for _ in range(p.batches):
+        if entry is float:
+            multiply_float_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+        elif entry is double:
+            multiply_double_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+        elif entry is int32_t:
+            multiply_int32_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+        else:
+            multiply_int64_tile(c, p.c[1], a, p.a[1], p.a[2], b, p.b[1], p.depth, rows, vectors)
+        c, a, b = c + p.c[0], a + p.a[0], b + p.b[0]
 
 
 cdef inline void multiply_panel(
@@ -57,6 +63,12 @@ cdef inline void multiply_panel(
 ) noexcept nogil:
     """Every row of c, for one or two vectors of columns. That panel of b stays in the nearest cache."""
     cdef Py_ssize_t left = p.rows
+    while vectors == 1 and left >= NARROW_TILE_ROWS:
+        multiply_tile(c, a, b, p, NARROW_TILE_ROWS, 1)
+        c, a, left = c + NARROW_TILE_ROWS * p.c[1], a + NARROW_TILE_ROWS * p.a[1], left - NARROW_TILE_ROWS
+    if vectors == 1 and left == 7:
+        multiply_tile(c, a, b, p, 7, 1)
+        return
     # Seven or eight rows go as two tiles of middling height: a low tile has too few sums to hide latency.
     while left > 8 or left == TILE_ROWS:
         multiply_tile(c, a, b, p, TILE_ROWS, vectors)
@@ -95,7 +107,7 @@ cdef inline void multiply_by_tiles(entry* c, const entry* a, const entry* b, con
     while done < p.columns:
         if p.columns - done > lanes and p.columns >= 2 * lanes:
             first = min(done, p.columns - 2 * lanes)
-            if p.rows >= 8 * TILE_ROWS and 32 < p.depth <= PACKED_DEPTH:
+            if p.rows >= PACKED_ROWS and 32 < p.depth <= PACKED_DEPTH:
                 multiply_packed_panel(c + first, a, b + first, p[0])
             else:
                 multiply_panel(c + first, a, b + first, p, 2)
@@ -125,8 +137,14 @@ cdef inline entry inner_product(const entry* a, const entry* b, Py_ssize_t depth
 
 
 cdef void multiply_batches(entry* c, const entry* a, const entry* b, Products p) noexcept nogil:
-    cdef Py_ssize_t _, row, column
-    for _ in range(p.batches):
+    cdef Py_ssize_t batches = p.batches, _, row, column
+    # A packed panel serves one matrix, and rows that spill must be written in order, so by one tile.
+    cdef bint spills = p.columns * sizeof(entry) < VECTOR_BYTES
+    if p.b[2] == 1 and p.rows < (NARROW_TILE_ROWS + 1 if spills else PACKED_ROWS):
+        batches = 1
+    else:
+        p.batches = 1
+    for _ in range(batches):
         if p.b[2] == 1:
             multiply_by_tiles(c, a, b, &p)
         else:

@@ -5,6 +5,7 @@ cdef struct Shuffle:
     Py_ssize_t items  # in one period
     Py_ssize_t vectors  # in one period
     int windows  # for each strip of a vector
+    bint splits  # the vectors go one to each row, and share their windows
     const Py_ssize_t* starts
     const uint8_t* masks
     const Py_ssize_t* origins  # of each byte of a period

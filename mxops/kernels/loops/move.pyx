@@ -3,10 +3,10 @@
 from libc.string cimport memset
 
 from mxops.kernels.loops.shuffles cimport (
-    HAS_BYTE_SHUFFLE, STRIPS, Picker, load_picker, shuffle_strips, transpose_tile,
+    HAS_BYTE_SHUFFLE, STRIPS, Picker, load_picker, shuffle_strips, split_strips, transpose_tile,
 )
 from mxops.kernels.loops.vectors cimport (
-    LINE_BYTES, copy_bytes, item, item8, item16, item32, item64, stream_line,
+    LINE_BYTES, copy_bytes, item, item8, item16, item32, item64, prefetch, stream_line,
 )
 
 # How many 16-byte strips one byte shuffle writes; 0 where the instruction set has none.
@@ -20,6 +20,12 @@ cdef struct Plane:
     Py_ssize_t rows, columns
     Py_ssize_t target_row, target_column
     Py_ssize_t source_row, source_column
+
+# Only a block's first pass misses the cache, which would leave the memory idle during the others. So all of them
+# fetch what follows the block, a line of the source and of the target in turn.
+cdef struct Ahead:
+    const uint8_t* now
+    const uint8_t* then
 
 
 cdef inline Plane swapped(Plane p) noexcept nogil:
@@ -169,8 +175,14 @@ cdef void copy_block(
         source += source_strides[0]
 
 
+cdef inline void fetch_ahead(Ahead* ahead) noexcept nogil:
+    prefetch(ahead.now)
+    ahead.now, ahead.then = ahead.then, ahead.now + LINE_BYTES
+
+
 cdef inline void shuffle_pass(
-    uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, Py_ssize_t vector, int windows, bint two
+    uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, Py_ssize_t vector, int windows, bint two,
+    Ahead* ahead,
 ) noexcept nogil:
     """One or `two` vectors of every period, so that their masks and offsets stay in registers."""
     cdef Picker first = load_picker(shuffle.starts, shuffle.masks, vector, windows)
@@ -180,10 +192,14 @@ cdef inline void shuffle_pass(
     for _ in range(p.rows):
         at = 0
         while at < last:
+            if windows > 1:
+                fetch_ahead(ahead)
             shuffle_strips(target + at * p.target_column, source + at * p.source_column, first, windows)
             if two:
                 shuffle_strips(target + at * p.target_column + 16 * STRIPS, source + at * p.source_column, second, 1)
             at += shuffle.items
+        if windows > 1:
+            fetch_ahead(ahead)
         shuffle_strips(target + last * p.target_column, source + last * p.source_column, first, windows)
         if two:
             shuffle_strips(target + last * p.target_column + 16 * STRIPS, source + last * p.source_column, second, 1)
@@ -191,15 +207,33 @@ cdef inline void shuffle_pass(
         source += p.source_row
 
 
+cdef inline void split_plane(uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int ways) noexcept nogil:
+    cdef Picker[4] pickers
+    cdef Py_ssize_t last = p.columns * p.target_column - 16 * STRIPS, at = 0
+    cdef int row
+    for row in range(ways):
+        pickers[row] = load_picker(shuffle.starts, shuffle.masks, row, ways)
+    while at < last:
+        split_strips(target + at, p.target_row, source + at * ways, pickers, ways)
+        at += 16 * STRIPS
+    split_strips(target + last, p.target_row, source + last * ways, pickers, ways)
+
+
 cdef inline void shuffle_plane(
     uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int windows
 ) noexcept nogil:
     cdef Py_ssize_t vector = 0
+    cdef Ahead ahead
+    if shuffle.splits:
+        split_plane(target, source, p, shuffle, windows)
+        return
+    ahead.now = source + max(p.rows * p.source_row, p.columns * p.source_column)
+    ahead.then = target + (p.rows - 1) * p.target_row + p.columns * p.target_column
     while windows == 1 and vector + 2 <= shuffle.vectors:
-        shuffle_pass(target, source, p, shuffle, vector, 1, True)
+        shuffle_pass(target, source, p, shuffle, vector, 1, True, &ahead)
         vector += 2
     while vector < shuffle.vectors:
-        shuffle_pass(target, source, p, shuffle, vector, windows, False)
+        shuffle_pass(target, source, p, shuffle, vector, windows, False, &ahead)
         vector += 1
 
 

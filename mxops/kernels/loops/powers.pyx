@@ -5,7 +5,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from mxops.kernels.codes cimport integer
 from mxops.kernels.loops cimport maths
-from mxops.kernels.loops.scalars cimport HAS_FMA, magnitude, whole_hypot
+from mxops.kernels.loops.scalars cimport HAS_FMA, float_bits, magnitude, whole_hypot, within
 
 # A float power goes through its steps one chunk at a time. One long loop would be a single chain of
 # dependent operations, too long for the processor to overlap with the next.
@@ -18,16 +18,15 @@ cdef struct Logs:
 
 
 cdef inline void take_logs(const real* a, Logs* logs, Py_ssize_t n) noexcept nogil:
-    cdef float[CHUNK] fractions, exponents
+    """Of |a|. Those of floats are to the base 2, and those of doubles are natural."""
+    cdef float[CHUNK] mantissas, exponents
     cdef maths.Pair log
     cdef Py_ssize_t i
     if real is float:
         for i in range(n):
-            fractions[i] = maths.float_mantissa_less_one(a[i], &exponents[i])
+            mantissas[i] = maths.any_mantissa(a[i], &exponents[i])
         for i in range(n):
-            logs.high[i], logs.low[i] = fractions[i] / (2 + <double>fractions[i]), exponents[i]
-        for i in range(n):
-            logs.high[i] = maths.float_log(logs.high[i], logs.low[i])
+            logs.high[i] = maths.float_log2(mantissas[i], exponents[i])
     elif HAS_FMA:
         for i in range(n):
             log = maths.double_log_magnitude(a[i])
@@ -35,6 +34,23 @@ cdef inline void take_logs(const real* a, Logs* logs, Py_ssize_t n) noexcept nog
     else:
         for i in range(n):
             logs.high[i] = maths.logarithm[double](magnitude[double](a[i]))
+
+
+cdef inline bint take_tame_logs(const float* a, const float* b, Logs* logs, Py_ssize_t n) noexcept nogil:
+    """`take_logs`, but only if every base is positive and normal and every power moderate, as most are."""
+    cdef float[CHUNK] mantissas, exponents
+    cdef float most_bits
+    cdef int tame = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        mantissas[i] = maths.normal_mantissa(a[i], &exponents[i])
+        most_bits = magnitude[float](b[i]) * (magnitude[float](exponents[i]) + <float>0.5)
+        tame += (float_bits(a[i]) - 0x00800000U < 0x7F000000U) & (most_bits < <float>960)
+    if tame < n:
+        return False
+    for i in range(n):
+        logs.high[i] = maths.float_log2(mantissas[i], exponents[i])
+    return True
 
 
 cdef inline void raise_magnitudes(
@@ -45,9 +61,7 @@ cdef inline void raise_magnitudes(
     cdef Py_ssize_t i
     if real is float:
         for i in range(n):
-            y[i] = maths.reduce_float_exponent(logs.high[i] * (b[i] - less), &scales[i])
-        for i in range(n):
-            y[i] = scales[i] * maths.small_float_exp(y[i])
+            y[i] = maths.float_exp2(within[double](logs.high[i] * (b[i] - less), 1000))
     elif HAS_FMA:
         for i in range(n):
             y[i] = maths.reduce_double_product(maths.Pair(logs.high[i], logs.low[i]), b[i] - less, &scales[i])
@@ -58,19 +72,16 @@ cdef inline void raise_magnitudes(
             y[i] = math.pow(magnitude[double](a[i]), b[i] - less)
 
 
-cdef inline bint all_positive(const real* a, Py_ssize_t n) noexcept nogil:
-    cdef int positive = 0
-    cdef Py_ssize_t i
-    for i in range(n):
-        positive += a[i] > 0
-    return positive == n
-
-
 cdef inline void real_power(const real* a, const real* b, real* y, Py_ssize_t n) noexcept nogil:
     cdef Logs logs
     cdef double[CHUNK] sizes
     cdef real size
     cdef Py_ssize_t i
+    if real is float:
+        if take_tame_logs(a, b, &logs, n):
+            for i in range(n):
+                y[i] = <float>maths.float_exp2(logs.high[i] * b[i])
+            return
     take_logs(a, &logs, n)
     raise_magnitudes(a, &logs, b, 0, sizes, n)
     for i in range(n):
@@ -96,6 +107,10 @@ cdef inline bint is_moderate(double raised) noexcept nogil:
     return (raised > 1e-290) & (raised < 1e290)
 
 
+cdef inline double natural_log(const Logs* logs, Py_ssize_t i, const real* _like) noexcept nogil:
+    return logs.high[i] * math.M_LN2 if real is float else logs.high[i]
+
+
 cdef inline void any_power_gradients(
     const real* g, const real* a, const real* b, const Logs* logs, double* raised, real* by_a, real* by_b,
     Py_ssize_t n,
@@ -111,7 +126,7 @@ cdef inline void any_power_gradients(
         size = 1.0 if (exponent == 1) | (base == 1) else size
         lowered[i] = head * (exponent * (raised[i] / base if is_moderate(raised[i]) else size))
         size = flushed(raised[i]) if real is float else raised[i]
-        raised[i] = head * (logs.high[i] * (1.0 if (exponent == 0) | (base == 1) else size))
+        raised[i] = head * (natural_log(logs, i, a) * (1.0 if (exponent == 0) | (base == 1) else size))
     for i in range(n):
         left = <real>lowered[i] * maths.power_sign[real](a[i], b[i], True)
         left = <real>0 if b[i] == 0 else left
@@ -121,28 +136,42 @@ cdef inline void any_power_gradients(
         by_a[i], by_b[i] = left, right
 
 
+cdef inline void tame_power_gradients(
+    const real* g, const real* a, const real* b, const Logs* logs, const double* raised, real* by_a, real* by_b,
+    Py_ssize_t n,
+) noexcept nogil:
+    """For positive bases and moderate powers, a short way to the same bits."""
+    cdef double head
+    cdef real left, right
+    cdef Py_ssize_t i
+    for i in range(n):
+        head = g[i]
+        left, right = <real>(head * (b[i] * (raised[i] / a[i]))), <real>(head * (natural_log(logs, i, a) * raised[i]))
+        left = <real>0 if b[i] == 0 else left
+        by_a[i], by_b[i] = left, right
+
+
 cdef inline void real_power_gradients(
     const real* g, const real* a, const real* b, real* by_a, real* by_b, Py_ssize_t n
 ) noexcept nogil:
-    """A chunk of positive bases and moderate powers takes a short way to the same bits."""
     cdef Logs logs
     cdef double[CHUNK] raised
-    cdef double head
-    cdef real left, right
     cdef int64_t unusual = 0
     cdef Py_ssize_t i
+    if real is float:
+        if take_tame_logs(a, b, &logs, n):
+            for i in range(n):
+                raised[i] = maths.float_exp2(logs.high[i] * b[i])
+            tame_power_gradients(g, a, b, &logs, raised, by_a, by_b, n)
+            return
     take_logs(a, &logs, n)
     raise_magnitudes(a, &logs, b, 0, raised, n)
     for i in range(n):
-        unusual += not is_moderate(raised[i])
-    if unusual or not all_positive(a, n):
+        unusual += not (is_moderate(raised[i]) & (a[i] > 0))
+    if unusual:
         any_power_gradients(g, a, b, &logs, raised, by_a, by_b, n)
-        return
-    for i in range(n):
-        head = g[i]
-        left, right = <real>(head * (b[i] * (raised[i] / a[i]))), <real>(head * (logs.high[i] * raised[i]))
-        left = <real>0 if b[i] == 0 else left
-        by_a[i], by_b[i] = left, right
+    else:
+        tame_power_gradients(g, a, b, &logs, raised, by_a, by_b, n)
 
 
 cdef inline uint64_t whole_power(uint64_t base, uint64_t exponent) noexcept nogil:

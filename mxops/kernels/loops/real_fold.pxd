@@ -1,13 +1,11 @@
 # Sums and products of floats, kept in vectors of doubles. `fold` is a constant wherever these inline.
 # A product's power of two is moved into an integer whenever it strays from the range of a float, so it never
 # leaves that of a double.
-from libc.math cimport isfinite
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport Fold, real
-from mxops.kernels.loops.scalars cimport split_exponent
-from mxops.kernels.loops.vectors cimport prefetch_bytes, unlikely
+from mxops.kernels.loops.vectors cimport unlikely
 
 
 cdef extern from "doubles.h" nogil:
@@ -34,8 +32,6 @@ cdef extern from "doubles.h" nogil:
 
 cdef enum:
     AT_ONCE = 6  # so many numbers in the range of a float, and a total, can be multiplied within that of a double
-    LONG_ROW = 512
-    AHEAD = 2048  # bytes
 
 
 cdef inline doubles load_terms(Fold fold, const real* x, int lanes) noexcept nogil:
@@ -112,64 +108,3 @@ cdef inline void fold_real_columns(
         x, rows = x + 2 * step, rows - 2
     if rows:
         absorb_rows(fold, values, powers, x, 1, step, columns)
-
-
-cdef inline Py_ssize_t add_long_row(double* value, const float* x, Py_ssize_t length) noexcept nogil:
-    """Widening is the slow step of a sum, so a long row is first added in fours. Gives how much of it that took.
-
-    Four floats can overflow where the whole sum does not; then it takes nothing.
-    """
-    cdef doubles first = all_lanes(0), second = first
-    cdef Py_ssize_t run = 8 * DOUBLE_LANES, i = 0
-    cdef double total = 0
-    cdef int lane
-    while i + 2 * run <= length:
-        prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, 2 * run * sizeof(float))
-        first, second = add_lanes(first, add_float_vectors(x + i)), add_lanes(second, add_float_vectors(x + i + run))
-        i += 2 * run
-    for lane in range(DOUBLE_LANES):
-        total += lane_of(first + second, lane)
-    if not isfinite(total):
-        return 0
-    value[0] += total
-    return i
-
-
-cdef inline void fold_real_row(
-    Fold fold, double* value, int64_t* power, const real* x, Py_ssize_t length
-) noexcept nogil:
-    """Two running vectors, so that one's latency hides behind the other's loads."""
-    cdef doubles first = all_lanes(fold != codes.SUM), second = first
-    cdef exponents powers = no_exponents()
-    cdef Py_ssize_t run = AT_ONCE * DOUBLE_LANES, i = 0
-    if real is float:
-        if fold == codes.SUM and length >= LONG_ROW:
-            i = add_long_row(value, x, length)
-            if i == length:
-                return
-    cdef double total = value[0]
-    cdef int lane
-    while i + 2 * run <= length:
-        prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, 2 * run * sizeof(real))
-        first = absorbed(fold, first, &powers, x + i, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
-        second = absorbed(fold, second, &powers, x + i + run, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES)
-        i += 2 * run
-    while i + 4 * DOUBLE_LANES <= length:
-        second = absorbed(fold, second, &powers, x + i, 4, DOUBLE_LANES, DOUBLE_LANES)
-        i += 4 * DOUBLE_LANES
-    while i + DOUBLE_LANES <= length:
-        first = absorbed(fold, first, &powers, x + i, 1, 0, DOUBLE_LANES)
-        i += DOUBLE_LANES
-    if i < length:
-        second = absorbed(fold, second, &powers, x + i, 1, 0, length - i)
-    first = joined(fold, first, second)
-    if fold == codes.SUM:
-        for lane in range(DOUBLE_LANES):
-            total += lane_of(first, lane)
-        value[0] = total
-        return
-    first = split_exponents(first, &powers)
-    for lane in range(DOUBLE_LANES):
-        total *= lane_of(first, lane)
-        power[0] += exponent_of(powers, lane)
-    value[0] = split_exponent(total, power)

@@ -14,3 +14,6 @@ cdef extern from "shuffles.h" nogil:
     )
     Picker load_picker(const Py_ssize_t* starts, const uint8_t* masks, Py_ssize_t vector, int windows)
     void shuffle_strips(uint8_t* target, const uint8_t* source, Picker picker, int windows)
+    void split_strips(
+        uint8_t* target, Py_ssize_t target_stride, const uint8_t* source, const Picker* pickers, int ways
+    )

@@ -1,4 +1,4 @@
-from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -14,6 +14,10 @@ cdef extern from "vectors.h" nogil:
     ctypedef uint64_t item64
 
     void copy_vector(uint8_t* target, const uint8_t* source)
+    void pick_from_two_rows(
+        uint8_t* target, Py_ssize_t target_stride, const uint8_t* first, const uint8_t* second, const int64_t* at,
+        int width,
+    )
     void prefetch(const void* address)
     void stream_line(uint8_t* target, const uint8_t* source)
     void finish_streaming()

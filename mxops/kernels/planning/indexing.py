@@ -22,6 +22,8 @@ from mxops.kernels.planning.view import Array, View
 from mxops.kernels.runtime.memory import empty
 from mxops.kernels.scatter import ScatterByGroup, ScatterBySlab
 
+_MANY_SLABS = 16
+_FEWEST_RESOLVED = 16 << 10
 _NARROW_ROW = 16
 _SMALL_SLAB = 4096
 _LARGEST_SLAB = 1 << 20
@@ -39,6 +41,7 @@ class Lookup:
     step: int
     width: int
     shares_indices: bool
+    has_positions: bool = False
 
 
 def plan_positions(indices: View, name: str, extent: int, bounds: Bounds) -> Callable[[Array], Array]:
@@ -47,7 +50,7 @@ def plan_positions(indices: View, name: str, extent: int, bounds: Bounds) -> Cal
     return Resolve(indices, name, extent, bounds)
 
 
-def _with_positions(kernel: Step, indices: View, name: str, extent: int, bounds: Bounds, native: Bounds) -> Step:
+def _with_positions(kernel: Step, indices: View, name: str, extent: int, bounds: Bounds, native: Bounds | None) -> Step:
     """Resolve the second array's indices for `kernel`, unless they are int64 and it treats them so itself."""
     resolve = plan_positions(indices, name, extent, bounds)
     if indices.dtype == np.int64 and bounds == native:
@@ -66,8 +69,10 @@ def plan_gather(table: View, indices: View, result: View, name: str, bounds: Bou
     """`step(table, indices, result)`: result[s, i, j] = table[s, indices[i], j]. Errors call the indices `name`."""
     slabs, extent, inner = table.shape
     row = inner * table.dtype.itemsize
-    lookup = Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True)
-    return _with_positions(_gather_kernel(lookup, table, result), indices, name, extent, bounds, Bounds.CLAMP)
+    # Clamping costs as much as moving a narrow item, so indices that serve many slabs are clamped beforehand.
+    resolves = row <= 8 and slabs >= _MANY_SLABS and result.size >= _FEWEST_RESOLVED
+    kernel = _gather_kernel(Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True, resolves), table, result)
+    return _with_positions(kernel, indices, name, extent, bounds, None if resolves else Bounds.CLAMP)
 
 
 def plan_pick(table: View, indices: View, result: View, name: str, bounds: Bounds) -> Step:

@@ -16,7 +16,7 @@ from mxops.kernels.runtime.memory import empty
 # Our kernel and BLAS both sum in the operands' dtype; deeper sums are cut up so that they do not drift.
 _DEEPEST_IN_KERNEL = 1 << 10
 _DEEPEST_IN_BLAS = 1 << 14
-_BLOCK_BYTES = 16 << 10
+_BLOCK_BYTES = 32 << 10
 _LARGEST_NARROW = 1 << 16
 _SLAB_DEPTH = 256
 # While b fits the second-level cache our kernel is as quick as BLAS, threads over a batch, and does not wake a

@@ -19,6 +19,8 @@ _SHUFFLED_BLOCK_BYTES = 8 << 10
 # Large enough that both sides move in runs which the processor will prefetch; it lives in the second-level cache.
 _TRANSPOSED_BLOCK_BYTES = 256 << 10
 _WIDEST_ITEM = 512
+_LONG_ITEM = 128
+_FEW_STREAMS = 32
 # Below this, working out a shuffle pattern takes longer than many calls would save.
 _SMALLEST_SHUFFLED = 8 << 10
 
@@ -31,13 +33,15 @@ def _has_long_vector_rows(axes: list[Axis], width: int) -> bool:
     return has_loop and axes[-1].extent * width > 128
 
 
-def _scratch_pitch(tiling: Tiling, width: int, streams: bool, transposes: bool, shuffles: bool) -> int:
-    """How far apart a block's rows lie in scratch memory, or 0 if it goes straight to the target."""
+def _evicts_itself(tiling: Tiling, width: int) -> bool:
+    """Whether a transposed block's lines would leave the cache, on both sides, before all their items are moved."""
     rows, columns = tiling.axes[-2:]
-    row_bytes = columns.tile * width
-    evicts = transposes and not (columns.strides[0] % CONFLICTING_STRIDE or rows.strides[1] % CONFLICTING_STRIDE)
-    if not (evicts or (streams and (shuffles or columns.strides[0] != width))):
-        return 0
+    return width < 64 and not (columns.strides[0] % CONFLICTING_STRIDE or rows.strides[1] % CONFLICTING_STRIDE)
+
+
+def _scratch_pitch(tiling: Tiling, width: int, transposes: bool) -> int:
+    """How far apart a block's rows lie in scratch memory."""
+    row_bytes = tiling.axes[-1].tile * width
     return row_bytes + 64 if transposes and row_bytes % 256 == 0 else row_bytes
 
 
@@ -51,15 +55,21 @@ def plan_copy(source: View, target: View) -> Step:
     axes, width, pattern = merged_axes([source, target]), target.dtype.itemsize, None
     if len(axes) > 1 and axes[-1].strides == (width, width) and axes[-1].extent * width <= _WIDEST_ITEM:
         width *= axes.pop().extent
-    if width < 16 and target.nbytes >= _SMALLEST_SHUFFLED and not _has_long_vector_rows(axes, width):
+    if width < 32 and target.nbytes >= _SMALLEST_SHUFFLED and not _has_long_vector_rows(axes, width):
         pattern, axes, width = find_pattern(axes, width) or (None, axes, width)
     transposes = not pattern and crossing_axis(axes, [width]) is not None
-    block_bytes = _SHUFFLED_BLOCK_BYTES if pattern else _BLOCK_BYTES
+    block_bytes = _SHUFFLED_BLOCK_BYTES if pattern and not pattern.splits else _BLOCK_BYTES
     if transposes:
         block_bytes = max(block_bytes, min(_TRANSPOSED_BLOCK_BYTES // (1 if width <= 8 else 4), target.nbytes // 16))
     tiling = tile_axes(axes, [source.offset, target.offset], [width, width], block_bytes // width)
-    streams = target.is_dense and outgrows_cache(source.distinct_bytes, target.nbytes)
-    pitch = _scratch_pitch(tiling, width, streams, transposes, pattern is not None)
+    evicts = transposes and _evicts_itself(tiling, width)
+    # The processor cannot prefetch the scattered rows that such blocks overwrite, so streaming pays sooner.
+    streams = target.is_dense and outgrows_cache(source.distinct_bytes, target.nbytes, 0.75 if evicts else 1.25)
+    is_staged = evicts or (streams and (pattern is not None or tiling.axes[-1].strides[0] != width))
+    pitch = _scratch_pitch(tiling, width, transposes) if is_staged else 0
+    if transposes and not is_staged and width >= _LONG_ITEM and tiling.axes[-2].extent <= _FEW_STREAMS:
+        # In the source's order, both sides are a few streams that the processor can follow.
+        tiling = tiling._replace(axes=[*tiling.axes[:-2], tiling.axes[-1], tiling.axes[-2]])
     return Copy(source, target, tiling, width, streams, pitch, pattern)
 
 

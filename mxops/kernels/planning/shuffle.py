@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mxops.kernels.loops.move import SHUFFLE_STRIPS
-from mxops.kernels.planning.tiling import Axis
+from mxops.kernels.planning.tiling import Axis, crossing_axis
 from mxops.kernels.planning.view import Array
 
 _STRIP = 16
@@ -32,6 +32,7 @@ class Pattern:
     starts: Array
     masks: Array
     origins: Array
+    splits: bool = False
 
 
 def _pattern(origins: Array, items: int) -> Pattern | None:
@@ -52,11 +53,31 @@ def _pattern(origins: Array, items: int) -> Pattern | None:
     return Pattern(items, len(strips), len(starts), np.stack(starts, 1).ravel(), np.stack(masks, 1).ravel(), origins)
 
 
+def _find_split(axes: Sequence[Axis], width: int) -> Pattern | None:
+    """For two to four adjacent channels that each go to a row of their own. All the rows are picked in one pass."""
+    ways = axes[-2].extent if len(axes) > 1 else 1
+    if not (SHUFFLE_STRIPS and 2 <= ways <= _MOST_WINDOWS and width in (1, 2, 4, 8)):
+        return None
+    items = _STRIP * SHUFFLE_STRIPS // width
+    if axes[-2].strides[0] != width or axes[-1].strides != (ways * width, width) or axes[-1].extent < items:
+        return None
+    if crossing_axis(axes, [width]) != len(axes) - 2:  # the channels would not be the rows of a block
+        return None
+    origins = np.arange(items * ways * width).reshape(items, ways, width).swapaxes(0, 1)
+    strips = origins.reshape(ways, 1, SHUFFLE_STRIPS, _STRIP)
+    starts = _STRIP * np.arange(SHUFFLE_STRIPS * ways).reshape(SHUFFLE_STRIPS, ways, 1).swapaxes(0, 1)
+    masks = np.where((starts <= strips) & (strips < starts + _STRIP), strips - starts, _TAKE_NOTHING).astype(np.uint8)
+    return Pattern(items, ways, ways, np.tile(starts.ravel(), ways), masks.ravel(), origins[0].ravel(), splits=True)
+
+
 def find_pattern(axes: Sequence[Axis], width: int) -> tuple[Pattern, list[Axis], int] | None:
     """Fold the short inner axes of a (source, target) nest into one wider, rearranged item.
 
     Gives the pattern, the axes that remain and the item's width; or None where shuffles do not apply.
     """
+    split = _find_split(axes, width)
+    if split:
+        return split, list(axes), width
     axes, item = list(axes), np.arange(width, dtype=np.intp)
     while len(axes) > 1 and axes[-1].strides[1] == item.size and axes[-1].extent * item.size <= _WIDEST_ITEM:
         axis = axes.pop()

@@ -90,10 +90,10 @@ def tile_axes(axes: Sequence[Axis], origins: Sequence[int], widths: Sequence[int
     return Tiling([*axes[:-3], planes, rows, columns], origins)
 
 
-def outgrows_cache(bytes_read: int, bytes_written: int) -> bool:
+def outgrows_cache(bytes_read: int, bytes_written: int, caches: float = 1.25) -> bool:
     """Whether to write past the cache, which saves reading each line that is about to be overwritten.
 
     That only pays when the data cannot stay in the cache anyway, and while reads compete for the memory bus.
     """
-    is_large = bytes_written > 1 << 20 and bytes_read + bytes_written > 1.25 * largest_cache_bytes()
+    is_large = bytes_written > 1 << 20 and bytes_read + bytes_written > caches * largest_cache_bytes()
     return is_large and 2 * bytes_read >= bytes_written
