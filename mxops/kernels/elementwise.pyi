@@ -14,6 +14,7 @@ class Elementwise:
         constants: bytes,
         tiling: Tiling,
         streams: bool,
+        scalar_input: int,
         cost: float,
     ) -> None: ...
     def __call__(self, *arrays: Array | None) -> None: ...

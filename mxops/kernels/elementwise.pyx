@@ -11,26 +11,32 @@ from mxops.kernels.blocks.staging cimport (
     Formula, Port, Stage, deliver, fetch, is_dense, lay_stage, only_writes, open_port, read_formula, stage_size,
 )
 from mxops.kernels.loops.pointwise cimport Runs, apply
+from mxops.kernels.loops.row_scalars cimport apply_to_row_scalars
 from mxops.kernels.loops.vectors cimport finish_streaming
 from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
 
 @cython.final
 cdef class Elementwise:
-    """Called with the inputs, then the results. A result whose view was None is not stored: pass None."""
+    """Called with the inputs, then the results. A result whose view was None is not stored: pass None.
+
+    The `scalar_input`, if it is not -1, is the same all along each row of a block.
+    """
 
     cdef Nest nest
     cdef Formula formula
     cdef Port results[2]
-    cdef int result_count
+    cdef int result_count, scalar_input
     cdef int result_operands[2]  # places in the nest, or -1
     cdef Py_ssize_t parts, block_items, scratch_size
 
-    def __init__(self, function, inputs, results, working, bytes constants, tiling, bint streams, double cost):
+    def __init__(
+        self, function, inputs, results, working, bytes constants, tiling, bint streams, int scalar_input, double cost
+    ):
         cdef int i, operand = len(inputs)
         read_tiling(&self.nest, tiling)
         read_formula(&self.formula, function, inputs, working, tiling, constants)
-        self.result_count, self.block_items = len(results), tiling.block_items
+        self.result_count, self.block_items, self.scalar_input = len(results), tiling.block_items, scalar_input
         self.parts = count_parts(self.nest.blocks, cost)
         for i in range(self.formula.arity):
             self.scratch_size += stage_size(&self.formula.inputs[i], self.block_items)
@@ -102,11 +108,15 @@ cdef class Elementwise:
         self, const uint8_t** inputs, Stage* input_stages, uint8_t** results, Stage* result_stages,
         const Py_ssize_t* extents,
     ) noexcept nogil:
+        cdef Py_ssize_t[3] first_column = [extents[0], extents[1], 1]
         cdef Runs runs
         cdef int i
         runs.constants, runs.length = self.formula.constants, extents[0] * extents[1] * extents[2]
         for i in range(self.formula.arity):
-            runs.inputs[i] = fetch(&self.formula.inputs[i], &input_stages[i], inputs[i], extents)
+            runs.inputs[i] = fetch(
+                &self.formula.inputs[i], &input_stages[i], inputs[i],
+                <const Py_ssize_t*>first_column if i == self.scalar_input else extents,
+            )
         if self.formula.function == codes.IDENTITY:
             deliver(&self.results[0], &result_stages[0], results[0], extents, <const uint8_t*>runs.inputs[0])
             return
@@ -115,7 +125,10 @@ cdef class Elementwise:
                 runs.results[i] = results[i]
             else:
                 runs.results[i] = result_stages[i].values
-        apply(self.formula.function, self.formula.dtype, &runs)
+        if self.scalar_input < 0:
+            apply(self.formula.function, self.formula.dtype, &runs)
+        else:
+            apply_to_row_scalars(self.formula.function, self.formula.dtype, &runs, self.scalar_input, extents[2])
         for i in range(self.result_count):
             if results[i] and runs.results[i] != results[i]:
                 deliver(&self.results[i], &result_stages[i], results[i], extents, result_stages[i].values)

@@ -21,5 +21,6 @@ cdef void sum_listed_rows(
     const int64_t* rows, Py_ssize_t count, Py_ssize_t listed,
 ) noexcept nogil
 cdef void add_to_listed_rows(
-    void* totals, const uint8_t* source, DType dtype, Py_ssize_t columns, const int64_t* rows, Py_ssize_t count
+    void* totals, const uint8_t* source, DType dtype, Py_ssize_t columns, const int64_t* rows, Py_ssize_t first_row,
+    const int64_t* order, Py_ssize_t count,
 ) noexcept nogil

@@ -3,7 +3,7 @@
 from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
 
 from mxops.kernels cimport codes
-from mxops.kernels.loops.real_fold cimport absorb_rows
+from mxops.kernels.loops.real_fold cimport DOUBLE_LANES, absorb_at, absorb_rows
 from mxops.kernels.loops.scalars cimport widen_half
 from mxops.kernels.loops.vectors cimport LINE_BYTES, copy_bytes, likely, pick_from_two_rows, prefetch, prefetch_bytes
 
@@ -203,31 +203,49 @@ cdef void sum_listed_rows(
         sum_rows(totals, <const int8_t*>source, stride, columns, rows, count, listed)
 
 
+cdef inline void add_narrow_row(void* totals, Py_ssize_t first, const stored* x, Py_ssize_t columns) noexcept nogil:
+    """A compiler's loop would spend longer on getting ready than on so few floats."""
+    cdef Py_ssize_t done = 0
+    if stored is float or stored is double:
+        while done + DOUBLE_LANES <= columns:
+            absorb_at(codes.SUM, <double*>totals + first + done, NULL, x + done, 1, 0, DOUBLE_LANES)
+            done += DOUBLE_LANES
+    add_row(totals, first + done, x + done, columns - done)
+
+
 cdef inline void spread_rows(
-    void* totals, const stored* source, Py_ssize_t columns, const int64_t* rows, Py_ssize_t count
+    void* totals, const stored* source, Py_ssize_t columns, const int64_t* rows, Py_ssize_t first_row,
+    const int64_t* order, Py_ssize_t count,
 ) noexcept nogil:
     cdef Py_ssize_t i
-    if columns == 1:
+    if order:
         for i in range(count):
-            add_row(totals, rows[i], source + i, 1)
+            prefetch_bytes(
+                <const uint8_t*>(source + order[min(i + 4 * AHEAD, count - 1)] * columns), columns * sizeof(stored)
+            )
+            add_narrow_row(totals, (rows[i] - first_row) * columns, source + order[i] * columns, columns)
+    elif columns == 1:
+        for i in range(count):
+            add_row(totals, rows[i] - first_row, source + i, 1)
     else:
         for i in range(count):
-            add_row(totals, rows[i] * columns, source + i * columns, columns)
+            add_narrow_row(totals, (rows[i] - first_row) * columns, source + i * columns, columns)
 
 
 cdef void add_to_listed_rows(
-    void* totals, const uint8_t* source, DType dtype, Py_ssize_t columns, const int64_t* rows, Py_ssize_t count
+    void* totals, const uint8_t* source, DType dtype, Py_ssize_t columns, const int64_t* rows, Py_ssize_t first_row,
+    const int64_t* order, Py_ssize_t count,
 ) noexcept nogil:
-    """Add source row i to row `rows[i]` of the totals."""
+    """Add source row `order[i]`, or without an order row i, to row `rows[i] - first_row` of the totals."""
     if dtype == codes.FLOAT32:
-        spread_rows(totals, <const float*>source, columns, rows, count)
+        spread_rows(totals, <const float*>source, columns, rows, first_row, order, count)
     elif dtype == codes.FLOAT64:
-        spread_rows(totals, <const double*>source, columns, rows, count)
+        spread_rows(totals, <const double*>source, columns, rows, first_row, order, count)
     elif dtype == codes.FLOAT16:
-        spread_rows(totals, <const uint16_t*>source, columns, rows, count)
+        spread_rows(totals, <const uint16_t*>source, columns, rows, first_row, order, count)
     elif dtype == codes.INT32:
-        spread_rows(totals, <const int32_t*>source, columns, rows, count)
+        spread_rows(totals, <const int32_t*>source, columns, rows, first_row, order, count)
     elif dtype == codes.INT64:
-        spread_rows(totals, <const int64_t*>source, columns, rows, count)
+        spread_rows(totals, <const int64_t*>source, columns, rows, first_row, order, count)
     else:
-        spread_rows(totals, <const int8_t*>source, columns, rows, count)
+        spread_rows(totals, <const int8_t*>source, columns, rows, first_row, order, count)

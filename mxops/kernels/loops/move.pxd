@@ -20,4 +20,5 @@ cdef void shuffle_block(
     const Py_ssize_t* source_strides, const Py_ssize_t* extents, const Shuffle* shuffle,
 ) noexcept nogil
 cdef void fill_items(uint8_t* target, const uint8_t* value, Py_ssize_t count, Py_ssize_t width) noexcept nogil
+cdef void clear_bytes(uint8_t* target, Py_ssize_t size) noexcept nogil
 cdef void stream_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t size) noexcept nogil

@@ -1,7 +1,5 @@
 """Moving a block of planes, rows and columns. Loops differ by item size and strides, never by dtype."""
 
-from libc.string cimport memset
-
 from mxops.kernels.loops.shuffles cimport (
     HAS_BYTE_SHUFFLE, STRIPS, Picker, load_picker, shuffle_strips, split_strips, transpose_tile,
 )
@@ -15,6 +13,9 @@ SHUFFLE_STRIPS = STRIPS if HAS_BYTE_SHUFFLE else 0
 # Rows a multiple of this many bytes apart fall into so few cache sets that a dozen of them evict each other.
 cpdef enum:
     CONFLICTING_STRIDE = 1024
+
+cdef enum:
+    FILL_AHEAD = 4096
 
 cdef struct Plane:
     Py_ssize_t rows, columns
@@ -46,11 +47,21 @@ cdef inline void copy_each(uint8_t* target, const uint8_t* source, Plane p, Py_s
 
 cdef inline void fill_row(item* target, item value, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t i
-    if value == 0 and count >= 512:
-        memset(target, 0, count * sizeof(item))
-    else:
-        for i in range(count):
-            target[i] = value
+    for i in range(count):
+        target[i] = value
+
+
+cdef inline void fill_fetching(item* target, item value, Py_ssize_t count) noexcept nogil:
+    """Stores alone keep too few cache misses in flight, so lines are fetched ahead of them."""
+    cdef Py_ssize_t run = LINE_BYTES // sizeof(item), done = 0
+    if count < run:
+        fill_row(target, value, count)
+        return
+    while done + run < count:
+        prefetch(<uint8_t*>(target + done) + FILL_AHEAD)
+        fill_row(target + done, value, run)
+        done += run
+    fill_row(target + count - run, value, run)
 
 
 cdef inline void fill_short_rows(item* target, const uint8_t* source, Plane p) noexcept nogil:
@@ -80,7 +91,9 @@ cdef inline void copy_stepped_rows(item* target, const uint8_t* source, Plane p,
     for row in range(p.rows):
         into = <item*>(<uint8_t*>target + row * p.target_row)
         values = <const item*>(source + row * p.source_row)
-        if step == 0:
+        if step == 0 and p.columns * sizeof(item) > FILL_AHEAD:
+            fill_fetching(into, <item>values[0], p.columns)
+        elif step == 0:
             fill_row(into, <item>values[0], p.columns)
         else:
             for i in range(p.columns):
@@ -268,6 +281,10 @@ cdef void fill_items(
 ) noexcept nogil:
     cdef Py_ssize_t[3] extents = [1, 1, count], target_strides = [0, 0, width], source_strides = [0, 0, 0]
     copy_block(target, target_strides, value, source_strides, extents, width)
+
+
+cdef void clear_bytes(uint8_t* target, Py_ssize_t size) noexcept nogil:
+    fill_fetching(<item8*>target, <item8>0, size)
 
 
 cdef void stream_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t size) noexcept nogil:

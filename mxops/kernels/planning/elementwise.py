@@ -6,14 +6,16 @@ import numpy as np
 
 from mxops.kernels.codes import Function
 from mxops.kernels.elementwise import Elementwise
+from mxops.kernels.loops import row_scalars
 from mxops.kernels.planning.steps import Step, do_nothing
-from mxops.kernels.planning.tiling import merged_axes, outgrows_cache, tile_axes
+from mxops.kernels.planning.tiling import Axis, merged_axes, outgrows_cache, tile_axes
 from mxops.kernels.planning.view import Array, DType, View
 
 # Each operand's share of the nearest cache.
 _BLOCK_BYTES = 4 << 10
 # Long rows that need no staging have no such limit.
 _DIRECT_BLOCK_BYTES = 32 << 10
+_SHORTEST_SCALAR_ROW = 32
 
 # Time for one byte of result, in bytes copied. It decides how large a job must be to use threads.
 _EXTRA_COSTS = {
@@ -30,6 +32,14 @@ def working_dtype(dtype: DType) -> DType:
 
 def cost_per_item(function: Function, views: Sequence[View]) -> int:
     return sum(view.dtype.itemsize for view in views) + _EXTRA_COSTS.get(function, 0) * views[-1].dtype.itemsize
+
+
+def _scalar_input(function: Function, working: DType, axes: Sequence[Axis]) -> int:
+    """An input with one value for each long row, if the function has a loop for that; or -1."""
+    if function not in row_scalars.FUNCTIONS or working.kind != "f" or not axes:
+        return -1
+    extent, strides, _ = axes[-1]
+    return strides.index(0) if extent >= _SHORTEST_SCALAR_ROW and 0 in strides[:2] else -1
 
 
 def plan_elementwise(
@@ -52,13 +62,17 @@ def plan_elementwise(
     widths = [view.dtype.itemsize for view in views]
     capacity = _BLOCK_BYTES // max(working.itemsize, *widths)
     axes, adds = merged_axes(views), any(view.adds for view in wanted)
-    streams = not adds and outgrows_cache(
+    # Ordinary stores go on behind slow arithmetic, while streaming waits for the block to be done.
+    may_stream = not adds and function not in (Function.POWER, Function.POWER_GRADIENTS)
+    streams = may_stream and outgrows_cache(
         sum(view.distinct_bytes for view in inputs), sum(view.nbytes for view in wanted)
     )
+    scalar_input = _scalar_input(function, working, axes)
+    steps = [0 if place == scalar_input else width for place, width in enumerate(widths)]
     is_direct = not (adds or streams or None in results) and all(view.dtype == working for view in views)
-    if is_direct and axes and list(axes[-1].strides) == widths and axes[-1].extent > capacity:
+    if is_direct and axes and list(axes[-1].strides) == steps and axes[-1].extent > capacity:
         capacity = min(axes[-1].extent, _DIRECT_BLOCK_BYTES // working.itemsize)
     tiling = tile_axes(axes, [view.offset for view in views], widths, capacity)
     packed = b"" if constants is None else constants.astype(working).tobytes()
     cost = cost_per_item(function, views) * wanted[0].size
-    return Elementwise(function, inputs, results, working, packed, tiling, streams, cost)
+    return Elementwise(function, inputs, results, working, packed, tiling, streams, scalar_input, cost)

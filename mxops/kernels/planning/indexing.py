@@ -12,21 +12,25 @@ import numpy as np
 
 from mxops.kernels.codes import Bounds
 from mxops.kernels.gather import Gather
-from mxops.kernels.groups import Groups
 from mxops.kernels.indices import Resolve
 from mxops.kernels.one_hot import OneHot
 from mxops.kernels.planning.movement import plan_fill
-from mxops.kernels.planning.steps import Step, do_nothing
+from mxops.kernels.planning.steps import Step, do_nothing, taking
 from mxops.kernels.planning.tiling import outgrows_cache
-from mxops.kernels.planning.view import Array, View
+from mxops.kernels.planning.view import Array, DType, View
 from mxops.kernels.runtime.memory import empty
-from mxops.kernels.scatter import ScatterByGroup, ScatterBySlab
+from mxops.kernels.scatter.by_band import MOST_BANDS, ScatterByBand
+from mxops.kernels.scatter.by_group import ScatterByGroup
+from mxops.kernels.scatter.by_slab import ScatterBySlab
+from mxops.kernels.scatter.groups import Groups
 
 _MANY_SLABS = 16
 _FEWEST_RESOLVED = 16 << 10
 _NARROW_ROW = 16
 _SMALL_SLAB = 4096
 _LARGEST_SLAB = 1 << 20
+_BAND_ITEMS = 16 << 10
+_FEWEST_BANDS = 16
 
 
 @dataclass(frozen=True)
@@ -97,31 +101,37 @@ def plan_one_hot(indices: View, table: View, name: str, on: Array, off: Array) -
     return functools.partial(_with_positions(kernel, indices, name, table.shape[1], Bounds.SKIP, Bounds.SKIP), on)
 
 
+def _total_dtype(table: View) -> DType:
+    return np.dtype(np.float64 if table.dtype.kind == "f" else np.int64)
+
+
+def _scatter_kernel(table: View, count: int) -> Step:
+    """`step(values, positions, table)`."""
+    (slabs, extent, inner), totals = table.shape, _total_dtype(table)
+    if inner <= _NARROW_ROW and extent <= 4 * count:
+        row_bits = max((_BAND_ITEMS // inner).bit_length() - 1, ((extent - 1) // MOST_BANDS).bit_length())
+        if slabs == 1 and extent >> row_bits >= _FEWEST_BANDS and inner << row_bits <= _LARGEST_SLAB:
+            return ScatterByBand(table, totals, count, row_bits)
+        if extent * inner <= _LARGEST_SLAB:
+            return ScatterBySlab(table, totals, count)
+    if extent * inner <= _SMALL_SLAB:
+        return ScatterBySlab(table, totals, count)
+    by_group = ScatterByGroup(table, totals, count, False)
+    return lambda values, positions, result: by_group(values, Groups(positions, extent), result)
+
+
 def plan_scatter_add(indices: View, table: View, name: str, bounds: Bounds) -> Step:
     """`step(values, indices, table)`: table[s, e, j] = the sum of values[s, i, j] where indices[i] is e."""
-    _, extent, inner = table.shape
-    resolve, clear = plan_positions(indices, name, extent, bounds), plan_fill(table)
-    if table.size == 0 or indices.size == 0:
-        return lambda _values, index_array, result: (resolve(index_array), clear(result))
-    fits_cache = extent * inner <= _LARGEST_SLAB
-    if extent * inner <= _SMALL_SLAB or (inner < _NARROW_ROW and fits_cache and extent <= 4 * indices.size):
-        by_slab = ScatterBySlab(table, indices.size)
-        return lambda values, index_array, result: by_slab(values, resolve(index_array), result)
-    by_group = ScatterByGroup(table, indices.size, False)
-
-    def scatter(values: Array, index_array: Array, result: Array) -> None:
-        groups = Groups(resolve(index_array), extent)
-        clear(result)
-        by_group(values, groups, result)
-
-    return scatter
+    resolve = plan_positions(indices, name, table.shape[1], bounds)
+    kernel = _scatter_kernel(table, indices.size) if table.size and indices.size else taking(plan_fill(table), 2)
+    return lambda values, index_array, result: kernel(values, resolve(index_array), result)
 
 
 def plan_row_sums(indices: View, table: View, name: str) -> Callable[[Array, Array], tuple[Array, Array]]:
     """Like `plan_scatter_add` into one slab, but gives only the rows that are hit: (sums, their positions)."""
     _, extent, inner = table.shape
     resolve = plan_positions(indices, name, extent, Bounds.CLAMP)
-    by_group = ScatterByGroup(table, indices.size, True) if inner and indices.size else do_nothing
+    by_group = ScatterByGroup(table, _total_dtype(table), indices.size, True) if inner and indices.size else do_nothing
 
     def sum_rows(values: Array, index_array: Array) -> tuple[Array, Array]:
         groups = Groups(resolve(index_array), extent)

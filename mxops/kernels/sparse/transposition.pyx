@@ -5,10 +5,10 @@ import numpy as np
 from cython.parallel cimport prange
 from libc.stdint cimport int64_t
 
-from mxops.kernels.groups cimport Groups
 from mxops.kernels.loops.sparse cimport Matrix, Range, index_at, row_start, set_index
 from mxops.kernels.loops.vectors cimport item32, item64
 from mxops.kernels.runtime.team cimport count_parts, form_team
+from mxops.kernels.scatter.groups cimport Groups
 from mxops.kernels.sparse.structure cimport new_csr, open_matrix, rows_of_part
 
 from mxops.kernels.sparse.csr import Csr, index_dtype

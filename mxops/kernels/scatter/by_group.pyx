@@ -1,23 +1,18 @@
-"""Scatter-add without atomics: each row of the result is summed by one thread, in the order of the indices.
-
-Sums are kept in double or int64 and rounded once. Arrays are contiguous: the source is (slabs, count, inner)
-and the result (slabs, extent, inner).
-"""
-
-import numpy as np
+"""For wide rows, or few that are hit: the entries are grouped by row, and one row has totals at a time."""
 
 cimport cython
 from cython.parallel cimport prange, threadid
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, open_port, stage_size
-from mxops.kernels.groups cimport Groups
 from mxops.kernels.loops.convert cimport accumulate
-from mxops.kernels.loops.lookup cimport add_to_listed_rows, sum_listed_rows
+from mxops.kernels.loops.lookup cimport sum_listed_rows
+from mxops.kernels.loops.move cimport clear_bytes
 from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_bytes
 from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of, whole_lines
+from mxops.kernels.scatter.groups cimport Groups
 
 cdef enum:
     COLUMNS = 1024  # summed at a time, so that the totals stay in the nearest cache
@@ -25,79 +20,32 @@ cdef enum:
     SHORTEST_PRESUMMED = 32
 
 
-cdef Port open_totals_port(result) except *:
-    return open_port(result, np.dtype(np.float64 if result.dtype.kind == "f" else np.int64), (0, 0, 0))
-
-
-@cython.final
-cdef class ScatterBySlab:
-    """Called with (source, positions, result). For narrow rows: totals for a whole slab, and no sorting."""
-
-    cdef Port result
-    cdef Py_ssize_t slabs, count, inner, slab_items, parts
-
-    def __init__(self, result, Py_ssize_t count):
-        self.slabs, extent, self.inner = result.shape
-        self.count, self.slab_items = count, extent * self.inner
-        self.result = open_totals_port(result)
-        self.parts = count_parts(self.slabs, 16.0 * self.slabs * (count * self.inner + self.slab_items))
-
-    def __call__(self, source_array, position_array, result_array):
-        cdef const uint8_t[::1] source = readable(
-            source_array, self.slabs * self.count * self.inner * self.result.stored_size
-        )
-        cdef const int64_t[::1] positions = position_array
-        cdef uint8_t[::1] result = writable(result_array, self.result.needed)
-        cdef Team team = form_team(self.parts, stage_size(&self.result, self.slab_items))
-        cdef Py_ssize_t part
-        cdef int threads = team.size
-        with nogil:
-            if threads == 1:
-                self.sum_part(source, positions, result, 0, 1, team.scratch)
-            else:
-                for part in prange(self.parts, num_threads=threads, schedule="static"):
-                    self.sum_part(source, positions, result, part, self.parts, scratch_of(team, threadid()))
-
-    cdef void sum_part(
-        self, const uint8_t[::1] source, const int64_t[::1] positions, uint8_t[::1] result, Py_ssize_t part,
-        Py_ssize_t parts, uint8_t* scratch,
-    ) noexcept nogil:
-        cdef Py_ssize_t size = self.result.stored_size, slab
-        cdef Stage stage
-        lay_stage(&stage, &self.result, self.slab_items, scratch)
-        for slab in range(part_start(part, parts, self.slabs), part_start(part + 1, parts, self.slabs)):
-            memset(stage.values, 0, 8 * self.slab_items)
-            add_to_listed_rows(
-                stage.values, &source[slab * self.count * self.inner * size], self.result.stored, self.inner,
-                &positions[0], self.count,
-            )
-            deliver_run(&self.result, &stage, &result[slab * self.slab_items * size], self.slab_items, stage.values)
-
-
 @cython.final
 cdef class ScatterByGroup:
-    """Called with (source, Groups, result); touches only the rows that have a group.
+    """Called with (source, Groups, result).
 
-    With `packs`, group g goes to row g, as in row-sparse storage. The sorted entries are cut into equal spans,
-    and a part takes the groups that start in its spans. So that one very common index cannot hold up a thread,
-    spans that lie wholly within a group are summed first, by all threads. Parts differ in cost all the same, so
-    threads take them as they come free.
+    With `packs`, group g goes to row g, as in row-sparse storage. The work is a path through the sorted entries and
+    the rows to clear between them. It is cut into equal spans, and a part takes the groups that start in its spans.
+    So that one very common index cannot hold up a thread, spans of entries that lie wholly within a group are
+    summed first, by all threads. Parts differ in cost all the same, so threads take them as they come free.
     """
 
     cdef Port result
-    cdef bint packs, presums
-    cdef Py_ssize_t slabs, count, extent, inner, row_size, presum_size, span, spans, parts
+    cdef bint packs, clears, presums
+    cdef Py_ssize_t slabs, count, extent, inner, row_size, presum_size, span, spans, path_spans, parts
 
-    def __init__(self, result, Py_ssize_t count, bint packs):
+    def __init__(self, result, total_dtype, Py_ssize_t count, bint packs):
         self.slabs, self.extent, self.inner = result.shape
-        self.count, self.packs = count, packs
-        self.result = open_totals_port(result)
+        self.count, self.packs, self.clears = count, packs, not (packs or result.adds)
+        self.result = open_port(result, total_dtype, (0, 0, 0))
         self.row_size = self.inner * self.result.stored_size
         self.presum_size = whole_lines(8 * self.inner)
         self.span = max(1, SPAN_ITEMS // (self.inner + 16))
         self.spans = (count + self.span - 1) // self.span
         self.presums = self.slabs == 1 and self.span >= SHORTEST_PRESUMMED and self.spans > 2
-        self.parts = count_parts(self.slabs * self.spans, (3.0 * self.row_size + 128) * self.slabs * count)
+        self.path_spans = (count + self.clears * self.extent + self.span - 1) // self.span
+        cost = (3.0 * self.row_size + 128) * self.slabs * count + self.clears * result.nbytes
+        self.parts = count_parts(self.slabs * self.path_spans, cost)
 
     def __call__(self, source_array, Groups groups not None, result_array):
         cdef Py_ssize_t rows = groups.count if self.packs else self.slabs * self.extent, part, span
@@ -119,22 +67,27 @@ cdef class ScatterByGroup:
                         source, groups, result, part, self.parts, scratch_of(team, threadid()), presums.scratch
                     )
 
-    cdef Py_ssize_t first_group_from(self, Groups groups, Py_ssize_t entry) noexcept nogil:
+    cdef Py_ssize_t first_group_from(self, Groups groups, Py_ssize_t step, bint counts_rows) noexcept nogil:
         cdef Py_ssize_t low = 0, high = groups.count, middle
         while low < high:
             middle = (low + high) // 2
-            if groups.starts[middle] < entry:
+            if groups.starts[middle] + counts_rows * groups.keys[middle] < step:
                 low = middle + 1
             else:
                 high = middle
         return low
+
+    cdef Py_ssize_t first_row_from(self, Groups groups, Py_ssize_t step, Py_ssize_t group) noexcept nogil:
+        """Where the path is after so many steps, in the gap before `group`."""
+        cdef Py_ssize_t gap_end = groups.keys[group] if group < groups.count else self.extent
+        return min(max(step - groups.starts[group], groups.keys[group - 1] + 1 if group else 0), gap_end)
 
     cdef void presum(
         self, const uint8_t[::1] source, Groups groups, Py_ssize_t span, uint8_t* presums
     ) noexcept nogil:
         cdef Py_ssize_t start = span * self.span
         cdef uint8_t* totals = presums + span * self.presum_size
-        if groups.starts[self.first_group_from(groups, start + 1)] >= start + self.span:
+        if groups.starts[self.first_group_from(groups, start + 1, False)] >= start + self.span:
             memset(totals, 0, self.inner * 8)
             sum_listed_rows(
                 totals, &source[0], self.result.stored, self.row_size, self.inner, &groups.order[start],
@@ -145,20 +98,39 @@ cdef class ScatterByGroup:
         self, const uint8_t[::1] source, Groups groups, uint8_t[::1] result, Py_ssize_t part, Py_ssize_t parts,
         uint8_t* scratch, const uint8_t* presums,
     ) noexcept nogil:
-        cdef Py_ssize_t units = self.slabs * self.spans, unit, slab, start, group, row, ahead
+        cdef Py_ssize_t units = self.slabs * self.path_spans, unit = part_start(part, parts, units)
+        cdef Py_ssize_t end = part_start(part + 1, parts, units), slab, spans
         cdef Stage stage
         lay_stage(&stage, &self.result, COLUMNS, scratch)
-        for unit in range(part_start(part, parts, units), part_start(part + 1, parts, units)):
-            slab, start = unit // self.spans, unit % self.spans * self.span
-            for group in range(self.first_group_from(groups, start), self.first_group_from(groups, start + self.span)):
-                row = group if self.packs else slab * self.extent + groups.keys[group]
-                if not self.packs and group + 4 < groups.count:
-                    ahead = slab * self.extent + groups.keys[group + 4]
-                    prefetch_bytes(&result[ahead * self.row_size], self.row_size)
-                self.sum_group(
-                    &source[slab * self.count * self.row_size], groups, group, &result[row * self.row_size], &stage,
-                    presums,
-                )
+        while unit < end:
+            slab, spans = unit // self.path_spans, min(end - unit, self.path_spans - unit % self.path_spans)
+            self.follow_path(
+                &source[slab * self.count * self.row_size], groups, &result[slab * self.extent * self.row_size],
+                unit % self.path_spans * self.span, spans * self.span, &stage, presums,
+            )
+            unit += spans
+
+    cdef void follow_path(
+        self, const uint8_t* source, Groups groups, uint8_t* result, Py_ssize_t start, Py_ssize_t steps, Stage* stage,
+        const uint8_t* presums,
+    ) noexcept nogil:
+        cdef Py_ssize_t first = self.first_group_from(groups, start, self.clears), group, row
+        cdef Py_ssize_t end = self.first_group_from(groups, start + steps, self.clears)
+        cdef Py_ssize_t written = self.first_row_from(groups, start, first)
+        for group in range(first, end):
+            row = group if self.packs else groups.keys[group]
+            if self.clears:
+                self.clear_rows(result, written, row)
+            if not self.packs and group + 4 < groups.count:
+                prefetch_bytes(result + groups.keys[group + 4] * self.row_size, self.row_size)
+            self.sum_group(source, groups, group, result + row * self.row_size, stage, presums)
+            written = row + 1
+        if self.clears:
+            self.clear_rows(result, written, self.first_row_from(groups, start + steps, end))
+
+    cdef inline void clear_rows(self, uint8_t* result, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+        if first < end:
+            clear_bytes(result + first * self.row_size, (end - first) * self.row_size)
 
     cdef void sum_group(
         self, const uint8_t* source, Groups groups, Py_ssize_t group, uint8_t* target, Stage* stage,

@@ -7,20 +7,13 @@ from libc.string cimport memset
 
 from mxops.kernels.runtime.memory import empty
 
-# Each digit's entries are written to a stream of their own, and the cache holds only so many.
-cdef enum:
-    WIDEST_DIGIT = 11
-
 cdef object INT64 = np.dtype(np.int64)
 
-cdef struct Entries:
-    int64_t* keys
-    int64_t* order  # null stands for 0, 1, 2...
 
-
-cdef void sort_by_digit(Entries given, Entries result, Py_ssize_t count, int shift, int bits) noexcept nogil:
-    """One stable counting sort."""
-    cdef int64_t[2048] tally
+cdef void sort_by_digit(
+    Entries given, Entries result, int64_t* tally, Py_ssize_t count, int shift, int bits
+) noexcept nogil:
+    """One stable counting sort. It leaves in `tally` where each digit's entries end."""
     cdef Py_ssize_t mask = (1 << bits) - 1, before = 0, i, digit, place
     memset(tally, 0, (mask + 1) * sizeof(int64_t))
     for i in range(count):
@@ -62,6 +55,7 @@ cdef class Groups:
         self.storage = empty((4, entries + 1), INT64)
         cdef int64_t[:, ::1] lists = self.storage
         cdef Entries given = Entries(NULL, NULL), result = given
+        cdef int64_t[DIGITS] tally
         cdef Py_ssize_t pair
         if entries:
             given.keys = <int64_t*>&positions[0]
@@ -70,7 +64,7 @@ cdef class Groups:
             for done in range(passes):
                 pair = (passes - done + 1) % 2 * 2
                 result.keys, result.order = &lists[pair, 0], &lists[pair + 1, 0]
-                sort_by_digit(given, result, entries, done * digit_bits, digit_bits)
+                sort_by_digit(given, result, tally, entries, done * digit_bits, digit_bits)
                 given = result
             self.count = find_runs(result.keys, &lists[2, 0], entries)
         self.keys, self.order, self.starts = lists[0], lists[1], lists[2]
