@@ -44,7 +44,6 @@ cpdef enum Function:
     RELU
     CLIP
     SCALE
-    NAN_TO_ONE
     ADD
     SUBTRACT
     MULTIPLY
@@ -68,6 +67,7 @@ cpdef enum Function:
     SELECT_GRADIENTS
     MASKED_SCALE
     # The rest take floats only.
+    NAN_TO_ONE
     SQRT
     EXP
     LOG

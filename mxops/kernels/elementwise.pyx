@@ -10,8 +10,9 @@ from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport (
     Formula, Port, Stage, deliver, fetch, is_dense, lay_stage, only_writes, open_port, read_formula, stage_size,
 )
+from mxops.kernels.loops.arithmetic cimport apply_to_row_scalars
+from mxops.kernels.loops.move cimport stream_fetching
 from mxops.kernels.loops.pointwise cimport Runs, apply
-from mxops.kernels.loops.row_scalars cimport apply_to_row_scalars
 from mxops.kernels.loops.vectors cimport finish_streaming
 from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 
@@ -27,6 +28,7 @@ cdef class Elementwise:
     cdef Formula formula
     cdef Port results[2]
     cdef int result_count, scalar_input
+    cdef bint overlaps_streams
     cdef int result_operands[2]  # places in the nest, or -1
     cdef Py_ssize_t parts, block_items, scratch_size
 
@@ -37,6 +39,7 @@ cdef class Elementwise:
         read_tiling(&self.nest, tiling)
         read_formula(&self.formula, function, inputs, working, tiling, constants)
         self.result_count, self.block_items, self.scalar_input = len(results), tiling.block_items, scalar_input
+        self.overlaps_streams = streams and all(view is None or view.dtype == working for view in results)
         self.parts = count_parts(self.nest.blocks, cost)
         for i in range(self.formula.arity):
             self.scratch_size += stage_size(&self.formula.inputs[i], self.block_items)
@@ -130,5 +133,18 @@ cdef class Elementwise:
         else:
             apply_to_row_scalars(self.formula.function, self.formula.dtype, &runs, self.scalar_input, extents[2])
         for i in range(self.result_count):
-            if results[i] and runs.results[i] != results[i]:
+            if not results[i] or runs.results[i] == results[i]:
+                continue
+            if self.overlaps_streams and is_dense(&self.results[i], extents):
+                self.stream_result(i, results[i], &runs)
+            else:
                 deliver(&self.results[i], &result_stages[i], results[i], extents, result_stages[i].values)
+
+    cdef inline void stream_result(self, int result, uint8_t* target, const Runs* runs) noexcept nogil:
+        """Nothing else is read meanwhile, so each result fetches its share of the runs that follow the inputs."""
+        cdef Py_ssize_t size = runs.length * self.results[result].stored_size
+        cdef int first = min(2 * result, self.formula.arity - 1), second = min(first + 1, self.formula.arity - 1)
+        stream_fetching(
+            target, <const uint8_t*>runs.results[result], size, <const uint8_t*>runs.inputs[first] + size,
+            <const uint8_t*>runs.inputs[second] + size,
+        )

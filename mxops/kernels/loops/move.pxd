@@ -22,3 +22,6 @@ cdef void shuffle_block(
 cdef void fill_items(uint8_t* target, const uint8_t* value, Py_ssize_t count, Py_ssize_t width) noexcept nogil
 cdef void clear_bytes(uint8_t* target, Py_ssize_t size) noexcept nogil
 cdef void stream_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t size) noexcept nogil
+cdef void stream_fetching(
+    uint8_t* target, const uint8_t* source, Py_ssize_t size, const uint8_t* first, const uint8_t* second
+) noexcept nogil

@@ -1,11 +1,5 @@
 from mxops.kernels.codes cimport DType, Function
-
-# Contiguous runs of one length. A result may be the very same run as an input.
-cdef struct Runs:
-    const void* inputs[3]
-    void* results[2]
-    const void* constants
-    Py_ssize_t length
+from mxops.kernels.loops.runs cimport Runs
 
 
 cdef void apply(Function function, DType dtype, const Runs* runs) noexcept nogil

@@ -11,74 +11,15 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport number, real
 from mxops.kernels.loops cimport maths, powers
+from mxops.kernels.loops.arithmetic cimport apply_arithmetic
 from mxops.kernels.loops.factors cimport Factors, times_other_factors
 from mxops.kernels.loops.scalars cimport is_normal, magnitude, square_root
 
 
-cdef inline number absolute(number x) noexcept nogil:
-    if number is float or number is double:
-        return magnitude(x)
-    else:
-        return -x if x < 0 else x
-
-
-cdef bint apply_arithmetic(
-    Function function, const number* a, const number* b, number* y, const number* constants, Py_ssize_t n
-) noexcept nogil:
-    cdef number first = constants[0], second = constants[1], x, other
-    cdef Py_ssize_t i
-    if function == codes.NEGATIVE:
-        for i in range(n):
-            y[i] = -a[i]
-    elif function == codes.ABS:
-        for i in range(n):
-            y[i] = absolute[number](a[i])
-    elif function == codes.SQUARE:
-        for i in range(n):
-            y[i] = a[i] * a[i]
-    elif function == codes.RELU:
-        for i in range(n):
-            y[i] = <number>0 if a[i] <= 0 else a[i]
-    elif function == codes.CLIP:
-        for i in range(n):
-            x = first if a[i] < first else a[i]
-            y[i] = second if x > second else x
-    elif function == codes.SCALE:
-        for i in range(n):
-            y[i] = first * a[i]
-    elif function == codes.NAN_TO_ONE:
-        for i in range(n):
-            x = a[i]
-            y[i] = <number>1 if x != a[i] else x
-    elif function == codes.ADD:
-        for i in range(n):
-            y[i] = a[i] + b[i]
-    elif function == codes.SUBTRACT:
-        for i in range(n):
-            y[i] = a[i] - b[i]
-    elif function == codes.MULTIPLY:
-        for i in range(n):
-            y[i] = a[i] * b[i]
-    elif function == codes.MAXIMUM:
-        for i in range(n):
-            x, other = a[i], b[i]
-            other = x if x > other else other
-            y[i] = x if x != a[i] else other
-    elif function == codes.MINIMUM:
-        for i in range(n):
-            x, other = a[i], b[i]
-            other = x if x < other else other
-            y[i] = x if x != a[i] else other
-    else:
-        return False
-    return True
-
-
 cdef bint apply_gradient(
-    Function function, const number* g, const number* b, const number* c, number* y, number* z,
-    const number* constants, Py_ssize_t n,
+    Function function, const number* g, const number* b, const number* c, number* y, number* z, Py_ssize_t n
 ) noexcept nogil:
-    cdef number low = constants[0], high = constants[1], zero = 0, head, left, right
+    cdef number zero = 0, head, left, right
     cdef const Factors* factors = <const Factors*>c
     cdef Py_ssize_t i
     if function == codes.ABS_GRADIENT:
@@ -89,14 +30,6 @@ cdef bint apply_gradient(
     elif function == codes.SQUARE_GRADIENT:
         for i in range(n):
             y[i] = g[i] * (b[i] + b[i])
-    elif function == codes.RELU_GRADIENT:
-        for i in range(n):
-            head = g[i]
-            y[i] = head if b[i] > 0 else zero
-    elif function == codes.CLIP_GRADIENT:
-        for i in range(n):
-            head = g[i]
-            y[i] = zero if (b[i] < low) | (b[i] > high) else head
     elif function == codes.EXTREMUM_GRADIENT:
         for i in range(n):
             head = g[i]
@@ -179,13 +112,9 @@ cdef void apply_real(
     elif function == codes.TANH:
         for i in range(n):
             y[i] = maths.hyperbolic_tangent[real](a[i])
-    elif function == codes.DIVIDE:
+    elif function == codes.NAN_TO_ONE:
         for i in range(n):
-            y[i] = a[i] / b[i]
-    elif function == codes.DIVIDE_UNLESS_NAN:
-        for i in range(n):
-            quotient = a[i] / b[i]
-            y[i] = <real>0 if b[i] != b[i] else quotient
+            y[i] = one if a[i] != a[i] else a[i]
     elif function == codes.NORMAL_PRODUCT:
         # a * b if that, and b, have their full precision; otherwise NaN.
         for i in range(n):
@@ -233,9 +162,9 @@ cdef void apply_typed(Function function, number* y, const Runs* runs) noexcept n
     cdef const number* constants = <const number*>runs.constants
     cdef number* z = <number*>runs.results[1]
     cdef Py_ssize_t n = runs.length
-    if apply_arithmetic(function, a, b, y, constants, n):
+    if apply_arithmetic(function, y, runs):
         return
-    if apply_gradient(function, a, b, c, y, z, constants, n):
+    if apply_gradient(function, a, b, c, y, z, n):
         return
     if apply_selection(function, a, b, c, y, z, constants, n):
         return

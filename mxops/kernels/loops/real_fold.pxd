@@ -100,9 +100,11 @@ cdef inline void fold_real_columns(
     Fold fold, double* values, int64_t* powers, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
 ) noexcept nogil:
     """Totals are updated a whole vector at a time. Those past the last column keep their value, and must exist."""
-    while rows >= AT_ONCE:
-        absorb_rows(fold, values, powers, x, AT_ONCE, step, columns)
-        x, rows = x + AT_ONCE * step, rows - AT_ONCE
+    # The processor fetches distant streams faster than neighbouring ones.
+    cdef Py_ssize_t apart = rows // AT_ONCE, row
+    for row in range(apart):
+        absorb_rows(fold, values, powers, x + row * step, AT_ONCE, apart * step, columns)
+    x, rows = x + apart * AT_ONCE * step, rows % AT_ONCE
     while rows >= 2:
         absorb_rows(fold, values, powers, x, 2, step, columns)
         x, rows = x + 2 * step, rows - 2

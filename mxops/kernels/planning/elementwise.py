@@ -6,7 +6,7 @@ import numpy as np
 
 from mxops.kernels.codes import Function
 from mxops.kernels.elementwise import Elementwise
-from mxops.kernels.loops import row_scalars
+from mxops.kernels.loops.arithmetic import ROW_SCALAR_FUNCTIONS
 from mxops.kernels.planning.steps import Step, do_nothing
 from mxops.kernels.planning.tiling import Axis, merged_axes, outgrows_cache, tile_axes
 from mxops.kernels.planning.view import Array, DType, View
@@ -36,7 +36,7 @@ def cost_per_item(function: Function, views: Sequence[View]) -> int:
 
 def _scalar_input(function: Function, working: DType, axes: Sequence[Axis]) -> int:
     """An input with one value for each long row, if the function has a loop for that; or -1."""
-    if function not in row_scalars.FUNCTIONS or working.kind != "f" or not axes:
+    if function not in ROW_SCALAR_FUNCTIONS or working.kind != "f" or not axes:
         return -1
     extent, strides, _ = axes[-1]
     return strides.index(0) if extent >= _SHORTEST_SCALAR_ROW and 0 in strides[:2] else -1

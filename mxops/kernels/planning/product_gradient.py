@@ -17,7 +17,7 @@ from mxops.kernels.runtime.memory import empty
 def _plan_by_factors(head: View, data: View, gradient: View, skips_nan: bool) -> Step:
     """Right for any values: zeros, infinities, integers and products out of range."""
     factors = View.dense(head.shape, FACTORS_DTYPE)
-    term = Term([data], Function.NAN_TO_ONE if skips_nan else Function.IDENTITY)
+    term = Term([data], Function.NAN_TO_ONE if skips_nan and data.dtype.kind == "f" else Function.IDENTITY)
     count = plan_reduction(Fold.FACTORS, term, factors)
     function = Function.NANPRODUCT_GRADIENT if skips_nan else Function.PRODUCT_GRADIENT
     take_out = plan_elementwise(function, [head, data, factors], [gradient])

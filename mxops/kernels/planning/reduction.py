@@ -27,7 +27,7 @@ _MANY_ROWS = 128
 _MOST_TOTALS = 1024
 # Columns that are read in place are worth more totals: the processor prefetches long rows better.
 _MOST_COLUMNS = 4096
-_BLOCK_ITEMS = 48 << 10
+_BLOCK_ITEMS = 96 << 10
 _STAGED_BLOCK_ITEMS = 4 << 10
 _TASKS_WANTED = 32
 _FEWEST_FOLDED_PER_SPLIT = 256
@@ -103,7 +103,7 @@ def _lay_out(views: Sequence[View], is_plain: bool, folds_short_rows: bool) -> L
 
     groups, steps = (math.prod(axis.tiles for axis in group) for group in (kept, folded))
     worthwhile = math.prod(axis.extent for axis in folded) // _FEWEST_FOLDED_PER_SPLIT
-    splits = max(1, min(steps, _TASKS_WANTED // groups, worthwhile, views[0].size // _BLOCK_ITEMS))
+    splits = max(1, min(steps, _TASKS_WANTED // groups, worthwhile, 2 * views[0].size // _BLOCK_ITEMS))
     splits = 1 << splits.bit_length() - 1  # a power of two divides evenly among most teams
     return Layout(tiling, [kind == "K" for kind in order], in_place, kept[-1].tile * kept[-2].tile, steps, splits)
 

@@ -1,0 +1,1 @@
+ROW_SCALAR_FUNCTIONS: frozenset[int]
