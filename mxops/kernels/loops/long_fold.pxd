@@ -14,6 +14,7 @@ from mxops.kernels.loops.vectors cimport prefetch_bytes
 cdef enum:
     SIDE_BY_SIDE = 2
     LONG_ROW = 512
+    LONGEST_SUM = 8192  # of doubles in one running vector, whose roundings add up
     AHEAD = 2048  # bytes
 
 
@@ -115,8 +116,11 @@ cdef inline void fold_long_rows(
     Fold fold, double* values, int64_t* powers, const real* x, Py_ssize_t rows, Py_ssize_t step, Py_ssize_t columns
 ) noexcept nogil:
     """The processor fetches several distant streams faster than one, so the rows are cut into that many runs."""
-    cdef Py_ssize_t apart = rows // SIDE_BY_SIDE, row
-    for row in range(apart):
-        fold_side_by_side(fold, values + row, powers + row, x + row * step, columns, SIDE_BY_SIDE, apart, step)
-    for row in range(apart * SIDE_BY_SIDE, rows):
-        fold_side_by_side(fold, values + row, powers + row, x + row * step, columns, 1, 0, step)
+    cdef Py_ssize_t apart = rows // SIDE_BY_SIDE, length, row
+    while columns:
+        length = min(columns, <Py_ssize_t>LONGEST_SUM) if fold == codes.SUM and sizeof(real) == 8 else columns
+        for row in range(apart):
+            fold_side_by_side(fold, values + row, powers + row, x + row * step, length, SIDE_BY_SIDE, apart, step)
+        for row in range(apart * SIDE_BY_SIDE, rows):
+            fold_side_by_side(fold, values + row, powers + row, x + row * step, length, 1, 0, step)
+        x, columns = x + length, columns - length

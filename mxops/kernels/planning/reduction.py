@@ -104,7 +104,8 @@ def _lay_out(views: Sequence[View], is_plain: bool, folds_short_rows: bool) -> L
     groups, steps = (math.prod(axis.tiles for axis in group) for group in (kept, folded))
     worthwhile = math.prod(axis.extent for axis in folded) // _FEWEST_FOLDED_PER_SPLIT
     splits = max(1, min(steps, _TASKS_WANTED // groups, worthwhile, 2 * views[0].size // _BLOCK_ITEMS))
-    splits = 1 << splits.bit_length() - 1  # a power of two divides evenly among most teams
+    # A power of two divides evenly among most teams.
+    splits = 1 << min((splits - 1).bit_length(), steps.bit_length() - 1)
     return Layout(tiling, [kind == "K" for kind in order], in_place, kept[-1].tile * kept[-2].tile, steps, splits)
 
 
