@@ -191,3 +191,15 @@ def test_integers_are_exact(rng, name):
 def test_a_long_float32_sum_survives_partial_sums_beyond_its_range():
     row = np.repeat(np.float32([2.0**127, -(2.0**127), 2.0**100]), 1024)
     assert mxops.sum(row).item() == 2.0**110
+
+
+def test_a_power_does_not_depend_on_its_neighbours(rng, dtype):
+    """Runs of ordinary operands take a shorter way, which a zero among them rules out."""
+    a = np.exp2(rng.uniform(-20, 20, COUNT)).astype(dtype)
+    b = rng.uniform(-8, 8, COUNT).astype(dtype)
+    b[::11], a[::13] = 0, 1
+    mixed = np.where(np.arange(COUNT) % 16 == 0, 0, a).astype(dtype)
+    plain, disturbed = ([mxops.power(base, b), *gradients("_power", [base, b])] for base in (a, mixed))
+    assert worst_ulp(plain[0], a.astype(WIDE) ** b) <= (1 if dtype == "float32" else 2)
+    for first, second in zip(plain, disturbed, strict=True):
+        assert first[mixed != 0].tobytes() == second[mixed != 0].tobytes()

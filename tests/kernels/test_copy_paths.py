@@ -78,3 +78,16 @@ def test_fill_diagonal(dtype, shape, wrap):
         mxops.fill_diagonal(found.array, [1, 2, 3], wrap=wrap)
     assert found.is_intact()
     np.testing.assert_array_equal(found.array, expected)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_channels_that_overlap_along_another_axis(dtype):
+    pixels = distinct(np.random.default_rng(0), 9100, dtype)
+    width = pixels.itemsize
+    windows = np.lib.stride_tricks.as_strided(pixels, (5, 3000, 3), (width, 3 * width, width), writeable=False)
+    check("transpose", [windows], {"axes": (0, 2, 1)})
+
+
+@pytest.mark.parametrize("shape", [(3, 37, 12, 33), (2, 12, 37, 64), (1, 128, 32, 32)])
+def test_transposing_long_items(shape):
+    check("transpose", [distinct(np.random.default_rng(0), shape, "float32")], {"axes": (0, 2, 1, 3)})

@@ -89,3 +89,26 @@ def test_a_bad_index_in_the_last_part_leaves_out_untouched():
     with mxops.num_threads(5), pytest.raises(IndexError, match="holds 9"):
         mxops.take(np.zeros(9), indices, mode="raise", out=out)
     assert (out == 1).all()
+
+
+@pytest.mark.parametrize("spread", SPREADS)
+@pytest.mark.parametrize(
+    ("width", "dtype"), [(1, "float32"), (3, "int8"), (7, "float16"), (9, "float64"), (16, "float32")]
+)
+def test_scatter_add_by_bands(spread, width, dtype):
+    rng, extent = np.random.default_rng(0), 270_001 // width
+    indices = SPREADS[spread](rng, extent, extent // 3)
+    check("take", [np.zeros((extent, width), dtype), indices], rng=rng)
+
+
+@pytest.mark.parametrize("hit", [[0], [4000], [0, 1, 2], [1999, 3999, 4000], [7] * 3000 + [3000]])
+@pytest.mark.parametrize("slabs", [1, 3])
+def test_scatter_add_clears_the_rows_between_its_groups(hit, slabs):
+    check("take", [np.zeros((slabs, 4001, 33), "float32"), np.array(hit)], {"axis": 1}, rng=np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64"])
+@pytest.mark.parametrize("count", [63, 64, 65, 333])
+def test_take_along_many_rows(dtype, count):
+    rng = np.random.default_rng(0)
+    check("take", [distinct(rng, (1001, 77), dtype), rng.integers(-3, 80, count)], {"axis": 1})

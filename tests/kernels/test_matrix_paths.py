@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+import mxops
 from kernels.harness import ARITHMETIC, check, draw_shape, examples, generators, small
 
 
@@ -36,3 +37,12 @@ LARGE = [(130, 101, 99), (20, 260, 270)]  # packed panels, BLAS
 @pytest.mark.parametrize("extents", DEEP + WIDE + LARGE)
 def test_deep_wide_and_large_products(dtype, extents):
     check_product(np.random.default_rng(extents), "dot", (), *extents, dtype)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
+def test_every_tile_of_small_matrices(dtype):
+    rng = np.random.default_rng(0)
+    for rows in range(1, 19):
+        for columns in (2, 3, 7, 8, 9, 17):
+            a, b = small(rng, (5, rows, 3), dtype), small(rng, (5, 3, columns), dtype)
+            np.testing.assert_array_equal(mxops.batch_dot(a, b), a @ b, err_msg=f"{rows} by {columns}")

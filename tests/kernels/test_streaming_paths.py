@@ -16,6 +16,7 @@ CALLS = {
     "repeat": lambda x: ("repeat", [x], {"repeats": 2, "axis": 2}),
     "add": lambda x: ("broadcast_add", [x, x[:1]], {}),
     "transposed add": lambda x: ("elemwise_add", [np.asfortranarray(x), x], {}),
+    "row scalars": lambda x: ("broadcast_mul", [x.reshape(len(x), -1), x[:, :1, 0]], {}),
     "take rows": lambda x: ("take", [x, np.arange(len(x))[::-1].copy()], {}),
     "take pixels": lambda x: ("take", [x, np.arange(x.shape[1])[::-1].copy()], {"axis": 1}),
 }
@@ -28,4 +29,18 @@ def test_streamed_results(call, dtype):
     x = distinct(np.random.default_rng(0), (811 // np.dtype(dtype).itemsize, 443, 3), dtype)
     with mock.patch.object(tiling, "largest_cache_bytes", return_value=0) as cache_size:
         check(*CALLS[call](x))
+    assert cache_size.called
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_two_streamed_results(dtype):
+    rng = np.random.default_rng(0)
+    with mock.patch.object(tiling, "largest_cache_bytes", return_value=0) as cache_size:
+        check("_maximum", [distinct(rng, (613, 1009), dtype) for _ in range(2)], rng=rng)
+    assert cache_size.called
+
+
+def test_a_streamed_transposition_with_conflicting_strides():
+    with mock.patch.object(tiling, "largest_cache_bytes", return_value=0) as cache_size:
+        check("transpose", [distinct(np.random.default_rng(0), (768, 1280), "float32")])
     assert cache_size.called

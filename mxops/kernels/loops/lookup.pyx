@@ -50,13 +50,13 @@ cdef inline void gather_two_rows(
     cdef const uint8_t* second = source + extent * width
     cdef const uint8_t* ahead = second + extent * width
     cdef Py_ssize_t run = LINE_BYTES // width, pace = min(LINE_BYTES * extent // count, <Py_ssize_t>LINE_BYTES)
-    cdef Py_ssize_t done = 0, at, strip
+    cdef Py_ssize_t done = 0, at, _
     while done < count:
         at, done = min(done, count - run), done + run
         prefetch(ahead)
         prefetch(ahead + extent * width)
         ahead += pace
-        for strip in range(LINE_BYTES // 16):
+        for _ in range(LINE_BYTES // 16):
             pick_from_two_rows(target + at * width, count * width, source, second, positions + at, width)
             at += 16 // width
 

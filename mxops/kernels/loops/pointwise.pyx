@@ -1,4 +1,4 @@
-"""Elementwise functions over contiguous runs.
+"""Elementwise functions over contiguous runs. The cheapest are in arithmetic.pyx, and the powers in powers.pyx.
 
 Inputs are a, b and c; results are y and z. A gradient gets the head gradient as `a`, and one that ends in
 GRADIENTS gives both operands' gradients in one pass. Gradients select rather than multiply by a mask, so

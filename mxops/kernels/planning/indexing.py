@@ -75,7 +75,9 @@ def plan_gather(table: View, indices: View, result: View, name: str, bounds: Bou
     row = inner * table.dtype.itemsize
     # Clamping costs as much as moving a narrow item, so indices that serve many slabs are clamped beforehand.
     resolves = row <= 8 and slabs >= _MANY_SLABS and result.size >= _FEWEST_RESOLVED
-    kernel = _gather_kernel(Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True, resolves), table, result)
+    kernel = _gather_kernel(
+        Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True, resolves), table, result
+    )
     return _with_positions(kernel, indices, name, extent, bounds, None if resolves else Bounds.CLAMP)
 
 

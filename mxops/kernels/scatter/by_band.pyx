@@ -73,4 +73,5 @@ cdef class ScatterByBand:
             stage.values, &source[0], self.result.stored, self.inner, entries.keys + start, first_row,
             entries.order + start, starts[band + 1] - start,
         )
-        deliver_run(&self.result, &stage, &result[first_row * self.inner * self.result.stored_size], items, stage.values)
+        cdef uint8_t* target = &result[first_row * self.inner * self.result.stored_size]
+        deliver_run(&self.result, &stage, target, items, stage.values)
