@@ -16,7 +16,7 @@ from mxops.core.params import Params, attribute
 from mxops.core.shapes import Extents, require_rank, shape_rule
 from mxops.core.table import register
 from mxops.core.types import Operand, Output, Request, Result
-from mxops.kernels.planning import Step, View, in_turn, plan_copy, plan_diagonal, taking
+from mxops.kernels.planning import Step, View, plan_copy_with_diagonal
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def _shape_with_diagonal(_params: Params, a: Extents) -> Extents:
 
 def _plan(params: FillDiagonalParams, a: View, out: View) -> Step:
     values = stored_constants(params.val, a.dtype, "val")
-    return in_turn(plan_copy(a, out), taking(plan_diagonal(out, values, params.wrap), 1))
+    return plan_copy_with_diagonal(a, out, values, params.wrap)
 
 
 FILL_DIAGONAL = register(
@@ -55,7 +55,6 @@ FILL_DIAGONAL = register(
         gradient=Gradient("_npi_fill_diagonal", params=lambda params: (0, params.wrap)),
         inplace=((0, 0),),
         takes_strides=True,
-        can_add=False,
         needs_scratch=True,
     )
 )

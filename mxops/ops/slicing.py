@@ -174,19 +174,29 @@ def _assign_shapes(params: SliceParams, inputs: Shapes, outputs: Shapes) -> tupl
     return [outputs[0] if is_consistent else whole, _region_shape(params, whole)][: len(inputs)], [whole]
 
 
+def _plan_surroundings(params: Region, source: View, target: View) -> Step:
+    """What lies around the region. Unless that is added, a plain copy of everything is quicker."""
+    if not target.adds:
+        return plan_copy(source, target)
+    cuts = params.cuts(target.ndim)
+    return in_turn(*map(plan_copy, source.outside(cuts), target.outside(cuts)))
+
+
 def _plan_assign(params: SliceParams, lhs: View, rhs: View, out: View) -> Step:
-    return in_turn(taking(plan_copy(lhs, out), 0, 2), taking(plan_copy(rhs, _region(params, out)), 1, 2))
+    around, inside = _plan_surroundings(params, lhs, out), plan_copy(rhs, _region(params, out))
+    return in_turn(taking(around, 0, 2), taking(inside, 1, 2))
 
 
 def _plan_assign_scalar(params: SliceAssignScalarParams, data: View, out: View) -> Step:
     scalar = stored_constant(params.scalar, data.dtype, "scalar")
-    return in_turn(plan_copy(data, out), taking(plan_fill(_region(params, out), scalar), 1))
+    return in_turn(_plan_surroundings(params, data, out), taking(plan_fill(_region(params, out), scalar), 1))
 
 
 def _plan_assign_gradients(params: SliceParams, head: View, by_lhs: View | None, by_rhs: View | None) -> Step:
     steps = [taking(_plan_slice(params, head, by_rhs), 0, 2)] if by_rhs else []
     if by_lhs:
-        steps += [taking(plan_copy(head, by_lhs), 0, 1), taking(plan_fill(_region(params, by_lhs)), 1)]
+        around, inside = _plan_surroundings(params, head, by_lhs), plan_fill(_region(params, by_lhs))
+        steps += [taking(around, 0, 1), taking(inside, 1)]
     return in_turn(*steps)
 
 
@@ -196,7 +206,6 @@ _ASSIGNMENT: dict[str, Any] = {
     "dtypes": SharedDType(MOVABLE),
     "inplace": ((0, 0),),
     "takes_strides": True,
-    "can_add": False,
 }
 
 SLICE_ASSIGN = register(
@@ -210,7 +219,7 @@ SLICE_ASSIGN = register(
         **_ASSIGNMENT,
     )
 )
-register_backward(SLICE_ASSIGN, _plan_assign_gradients, takes_strides=True, can_add=False, inplace=((0, 0),))
+register_backward(SLICE_ASSIGN, _plan_assign_gradients, takes_strides=True, inplace=((0, 0),))
 
 SLICE_ASSIGN_SCALAR = register(
     Operator(

@@ -91,3 +91,17 @@ def test_channels_that_overlap_along_another_axis(dtype):
 @pytest.mark.parametrize("shape", [(3, 37, 12, 33), (2, 12, 37, 64), (1, 128, 32, 32)])
 def test_transposing_long_items(shape):
     check("transpose", [distinct(np.random.default_rng(0), shape, "float32")], {"axes": (0, 2, 1, 3)})
+
+
+@pytest.mark.parametrize("shape", [(70, 90), (5001, 3), (9, 9, 9)])
+@pytest.mark.parametrize("wrap", [False, True])
+def test_adding_a_filled_diagonal_to_a_strided_out(shape, wrap):
+    rng = np.random.default_rng(0)
+    x, out = distinct(rng, shape, "int32"), np.asfortranarray(distinct(rng, shape, "int32"))[::-1]
+    filled = x.copy()
+    np.fill_diagonal(filled, [1, 2, 3, 4], wrap)
+    expected, doubled = out + filled, x + filled
+    np.testing.assert_array_equal(
+        mxops.fill_diagonal(x, [1, 2, 3, 4], wrap, inplace=False, out=out, req="add"), expected
+    )
+    np.testing.assert_array_equal(mxops.fill_diagonal(x, [1, 2, 3, 4], wrap, inplace=False, out=x, req="add"), doubled)

@@ -92,3 +92,10 @@ def test_a_row_does_not_depend_on_its_place_or_its_neighbours(name, dtype):
         found = mxops.invoke(name, [x], {"axis": 1})[0]
         assert np.isinf(found[[2, 12]]).all()
         assert len(set(np.delete(found, [2, 12]))) == 1, f"rows of {length}"
+
+
+@pytest.mark.parametrize(("shape", "axis"), [((70_001, 3), 1), ((2, 41, 43, 47), 0), ((3,) * 12, 5)])
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_gradients_of_many_products_with_zeros(shape, axis, dtype):
+    rng = np.random.default_rng(0)
+    check("prod", [small(rng, shape, dtype)], {"axis": axis}, rng=rng)

@@ -59,7 +59,8 @@ DEFINE_LOAD(load_floats, float, narrow_lanes)
 /* Of each two neighbouring runs of `span` lanes, take the first, or the `second`, from a and then from b. */
 ALWAYS_INLINE doubles trade_lanes(doubles a, doubles b, int span, int second) {
     exponents from = no_exponents();
-    UNROLLED for (int i = 0; i < DOUBLE_LANES; i++) from[i] = (i & ~span) + second * span + (i & span ? DOUBLE_LANES : 0);
+    UNROLLED for (int i = 0; i < DOUBLE_LANES; i++)
+        from[i] = (i & ~span) + second * span + (i & span ? DOUBLE_LANES : 0);
 #if defined(__clang__)
     doubles traded = a;
     UNROLLED for (int i = 0; i < DOUBLE_LANES; i++) traded[i] = (i & span ? b : a)[from[i] % DOUBLE_LANES];

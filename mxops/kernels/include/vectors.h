@@ -38,7 +38,7 @@ ALWAYS_INLINE void copy_vector(uint8_t *target, const uint8_t *source) {
     *(byte_vector *)target = *(const byte_vector *)source;
 }
 
-/* Sixteen bytes for each of two rows, made of the 4- or 8-byte items `at` some places. Stores are scarcer than loads. */
+/* Sixteen bytes for each of two rows, from the 4- or 8-byte items `at` some places. Stores are scarcer than loads. */
 ALWAYS_INLINE void pick_from_two_rows(uint8_t *target, ptrdiff_t target_stride, const uint8_t *first,
                                       const uint8_t *second, const int64_t *at, int width) {
     typedef uint32_t four_items __attribute__((vector_size(16))) LOOSE;

@@ -16,7 +16,7 @@ from mxops.kernels.planning.indexing import (
 )
 from mxops.kernels.planning.masking import plan_dropout, plan_selection
 from mxops.kernels.planning.matmul import plan_matmul
-from mxops.kernels.planning.movement import plan_copy, plan_diagonal, plan_fill
+from mxops.kernels.planning.movement import plan_copy, plan_copy_with_diagonal, plan_fill
 from mxops.kernels.planning.product_gradient import plan_product_gradient
 from mxops.kernels.planning.reduction import Term, plan_reduction
 from mxops.kernels.planning.rows import plan_layer_norm, plan_layer_norm_gradient, plan_softmax
@@ -37,7 +37,7 @@ __all__ = [
     "do_nothing",
     "in_turn",
     "plan_copy",
-    "plan_diagonal",
+    "plan_copy_with_diagonal",
     "plan_dropout",
     "plan_elementwise",
     "plan_fill",

@@ -10,9 +10,10 @@ from mxops.kernels.diagonal import Diagonal
 from mxops.kernels.loops.move import CONFLICTING_STRIDE
 from mxops.kernels.planning.elementwise import plan_elementwise
 from mxops.kernels.planning.shuffle import find_pattern
-from mxops.kernels.planning.steps import Step, do_nothing
+from mxops.kernels.planning.steps import Step, do_nothing, in_turn, taking
 from mxops.kernels.planning.tiling import Axis, Tiling, crossing_axis, merged_axes, outgrows_cache, tile_axes
 from mxops.kernels.planning.view import Array, View
+from mxops.kernels.runtime.memory import empty
 
 _BLOCK_BYTES = 16 << 10
 _SHUFFLED_BLOCK_BYTES = 8 << 10
@@ -81,6 +82,21 @@ def plan_fill(target: View, value: "Array | float" = 0) -> Step:
     return functools.partial(plan_copy(View.of(item), target), item)
 
 
-def plan_diagonal(target: View, values: Array, wraps: bool) -> Step:
-    """`step(target)` overwrites the main diagonal with `values`, over and over."""
-    return functools.partial(Diagonal(target, values.size, wraps), values) if target.size else do_nothing
+def plan_copy_with_diagonal(source: View, target: View, values: Array, wraps: bool) -> Step:
+    """`step(source, target)` copies, but the main diagonal gets `values`, over and over."""
+    if target.size == 0:
+        return do_nothing
+    copy, diagonal = plan_copy(source, target), Diagonal(target, wraps)
+    if not target.adds:
+        return in_turn(copy, taking(functools.partial(diagonal.write, values), 1))
+    line = View.dense((diagonal.count,), target.dtype)
+    add_values, all_values = plan_copy(line, line._replace(adds=True)), np.resize(values, line.shape)
+
+    def add(source_array: Array, target_array: Array) -> None:
+        sums = empty(line.shape, line.dtype)
+        diagonal.read(sums, target_array)
+        add_values(all_values, sums)
+        copy(source_array, target_array)
+        diagonal.write(sums, target_array)
+
+    return add

@@ -3,19 +3,41 @@
 import functools
 import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
 from mxops.kernels.codes import Fold, Function
 from mxops.kernels.planning.elementwise import plan_elementwise
 from mxops.kernels.planning.reduction import FACTORS_DTYPE, Term, plan_reduction
-from mxops.kernels.planning.steps import Step
+from mxops.kernels.planning.steps import Step, in_turn
 from mxops.kernels.planning.view import Array, View
 from mxops.kernels.runtime.memory import empty
+
+# Counted factors take several times the room of a product, so many products go in sections.
+_FEWEST_IN_SECTION = 8 << 10
+_MOST_SECTIONS = 64
+
+_Section: TypeAlias = tuple[View, View, View]
 
 
 def _plan_by_factors(head: View, data: View, gradient: View, skips_nan: bool) -> Step:
     """Right for any values: zeros, infinities, integers and products out of range."""
+    sections = [(head, data, gradient)]
+    while sections[0][0].size > 2 * _FEWEST_IN_SECTION and len(sections) < _MOST_SECTIONS:
+        axis = int(np.argmax(sections[0][0].shape))
+        sections = [half for section in sections for half in _halves(section, axis)]
+    return in_turn(*(_plan_section(*section, skips_nan) for section in sections))
+
+
+def _halves(views: _Section, axis: int) -> list[_Section]:
+    head, data, gradient = views
+    middle = (head.shape[axis] + 1) // 2
+    cuts = ([slice(None)] * axis + [half] for half in (slice(middle), slice(middle, None)))
+    return [(head.sliced(cut), data.sliced(cut), gradient.sliced(cut)) for cut in cuts]
+
+
+def _plan_section(head: View, data: View, gradient: View, skips_nan: bool) -> Step:
     factors = View.dense(head.shape, FACTORS_DTYPE)
     term = Term([data], Function.NAN_TO_ONE if skips_nan and data.dtype.kind == "f" else Function.IDENTITY)
     count = plan_reduction(Fold.FACTORS, term, factors)

@@ -99,6 +99,22 @@ class View(NamedTuple):
             shift += stride * positions.start if positions else 0
         return self._with_axes(axes, shift)
 
+    def outside(self, slices: Sequence[slice]) -> list[View]:
+        """Views that together hold, once each, the items that `sliced` leaves out."""
+        pieces = []
+        for axis, cut in enumerate(slices):
+            positions, inside = range(self.shape[axis])[cut], slices[:axis]
+            if not positions:
+                return [self]
+            first, last = sorted((positions[0], positions[-1]))
+            pieces += [self.sliced([*inside, slice(first)]), self.sliced([*inside, slice(last + 1, None)])]
+            if len(positions) > 1 and abs(positions.step) > 1:
+                between = self.sliced([*inside, slice(first, last)])
+                factors: list[Shape] = [(extent,) for extent in between.shape]
+                factors[axis] = len(positions) - 1, abs(positions.step)
+                pieces.append(between.split(factors).sliced([slice(None)] * (axis + 1) + [slice(1, None)]))
+        return [piece for piece in pieces if piece.size]
+
     def split(self, factors: Sequence[Shape]) -> View:
         """Each axis as several, whose extents multiply to its own."""
         axes: list[tuple[int, int]] = []
