@@ -50,6 +50,7 @@ def all_steps(pythons: Path) -> dict[str, Step]:
         "oldest-numpy": steps.oldest_numpy,
         "manylinux": steps.manylinux,
         "wide-vectors": steps.wide_vectors,
+        "avx512": steps.lowered_avx512,
         "git-url": steps.git_url,
     }
 

@@ -17,6 +17,15 @@ case " $* " in *" -fopenmp "*) echo "clang: unsupported option '-fopenmp'" >&2; 
 exec clang "$@"
 """
 
+# Clang turns AVX-512's intrinsics into plain vector operations, which it can then compile for AVX2.
+CLANG_LOWERING_AVX512 = r"""#!/bin/sh
+case " $* " in *" -c "*" -mavx2 "*) ;; *) exec clang "$@";; esac
+for word; do [ "$before" = -o ] && object=$word; before=$word; done
+clang "$@" -mavx512f -mavx512bw -mavx512dq -mavx512vl -w -S -emit-llvm -Xclang -disable-llvm-passes || exit
+sed -E 's/\+(avx512[a-z0-9]*|evex512),//g' "$object" | clang -x ir -O3 -fPIC -c - -o "$object.lowered" || exit
+mv "$object.lowered" "$object"
+"""
+
 
 def _run_jobs(shop: Workshop, python: Path) -> str:
     """Run the word-vector job and the regression corpus, and name the NumPy that they ran on."""
@@ -35,6 +44,13 @@ def _build_wheel(shop: Workshop, name: str, python: Path, **variables: str) -> t
     arguments = ["wheel", "--verbose", "--no-deps", "--no-cache-dir", "--wheel-dir", f"{name}-wheel", shop.sdist()]
     output = shop.pip(python, *arguments, **shop.secondary_build | variables)
     return next(shop.folder.glob(f"{name}-wheel/*.whl")), output
+
+
+def _write_script(shop: Workshop, name: str, text: str) -> str:
+    path = shop.folder / name
+    path.write_text(text)
+    path.chmod(0o755)
+    return str(path)
 
 
 def _tracked(shop: Workshop, *patterns: str) -> set[str]:
@@ -110,10 +126,8 @@ def clang(shop: Workshop) -> str:
 
 def serial(shop: Workshop) -> str:
     """As with Apple's compiler."""
-    compiler = shop.folder / "clang-without-openmp"
-    compiler.write_text(CLANG_WITHOUT_OPENMP)
-    compiler.chmod(0o755)
-    path, output = _build_wheel(shop, "serial", shop.tools(), CC=str(compiler), MXOPS_BUILD_OPENMP="auto")
+    compiler = _write_script(shop, "clang-without-openmp", CLANG_WITHOUT_OPENMP)
+    path, output = _build_wheel(shop, "serial", shop.tools(), CC=compiler, MXOPS_BUILD_OPENMP="auto")
     require("building without OpenMP" in output, "the build did not say that it is serial")
     python = shop.environment("serial", f"{path}[test]")
     config = run(python, "-c", "import mxops; mxops.show_config()", cwd=shop.folder)
@@ -127,4 +141,14 @@ def wide_vectors(shop: Workshop) -> str:
     """The loops' logic at AVX-512's width, on a processor that need not have it."""
     path, _ = _build_wheel(shop, "wide", shop.tools(), CPPFLAGS="-DVECTOR_BYTES=64", MXOPS_BUILD_LEVELS="avx2")
     python = shop.environment("wide", f"{path}[test]")
+    return _run_tests(shop, python, KERNEL_TESTS, MXOPS_SIMD="avx2")
+
+
+def lowered_avx512(shop: Workshop) -> str:
+    """The source that only AVX-512 compiles, in place of the avx2 level."""
+    compiler = _write_script(shop, "clang-lowering-avx512", CLANG_LOWERING_AVX512)
+    path, _ = _build_wheel(shop, "lowered", shop.tools(), CC=compiler, MXOPS_BUILD_LEVELS="avx2")
+    python = shop.environment("lowered", f"{path}[test]")
+    report = "from mxops.kernels.loops.matrices import VECTOR_SIZE; print(VECTOR_SIZE)"
+    require(run(python, "-c", report, cwd=shop.folder).strip() == "64", "the build did not take AVX-512's branches")
     return _run_tests(shop, python, KERNEL_TESTS, MXOPS_SIMD="avx2")
