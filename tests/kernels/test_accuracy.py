@@ -170,6 +170,11 @@ def test_long_sums_do_not_drift(rng, dtype, axis, shape, values):
     assert worst_ulp(mxops.mean(x, axis), exact / shape[1]) <= bound
 
 
+def test_sums_over_an_outer_axis_and_a_very_short_one_do_not_drift(dtype):
+    x = np.full((3000, 16, 2), 1 / 3, dtype)
+    assert worst_ulp(mxops.sum(x, (0, 2)), x.astype(WIDE).sum((0, 2))) <= 16
+
+
 def wrapped(values, dtype):
     return np.array([value % 2**64 for value in values], np.uint64).astype(dtype)
 

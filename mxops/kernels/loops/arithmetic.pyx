@@ -14,7 +14,7 @@ ROW_SCALAR_FUNCTIONS = frozenset([codes.ADD, codes.SUBTRACT, codes.MULTIPLY, cod
 
 cdef enum:
     STRETCH = 256  # bytes
-    AHEAD = 2048
+    BYTES_AHEAD = 2048
 
 # Which of the inputs are runs. The other is one value.
 cdef enum Inputs:
@@ -76,9 +76,9 @@ cdef inline void evaluate_run(
     if inputs != BOTH:
         scalar = b[0] if inputs == FIRST else a[0]
     while n >= stretch:
-        prefetch_bytes(<const uint8_t*>y + AHEAD, STRETCH)
-        prefetch_bytes(<const uint8_t*>a + AHEAD, STRETCH if inputs & FIRST else 0)
-        prefetch_bytes(<const uint8_t*>b + AHEAD, STRETCH if inputs & SECOND else 0)
+        prefetch_bytes(<const uint8_t*>y + BYTES_AHEAD, STRETCH)
+        prefetch_bytes(<const uint8_t*>a + BYTES_AHEAD, STRETCH if inputs & FIRST else 0)
+        prefetch_bytes(<const uint8_t*>b + BYTES_AHEAD, STRETCH if inputs & SECOND else 0)
         for i in range(stretch):
             y[i] = evaluate[number](
                 function, a[i] if inputs & FIRST else scalar, b[i] if inputs & SECOND else scalar, low, high

@@ -1,7 +1,8 @@
 """Folding a matrix into running totals: one for each column, or one for each row.
 
 Folding down columns is the loop that vectorises. A row is folded by reading it as a narrow matrix, whose
-column totals fit in registers, and then combining those.
+column totals fit in registers, and then combining those. Sums and products of floats have loops of their own:
+real_fold.pxd for columns, and long_fold.pxd and short_fold.pxd for rows.
 """
 
 from libc.math cimport INFINITY

@@ -15,7 +15,7 @@ cdef enum:
     SIDE_BY_SIDE = 2
     LONG_ROW = 512
     LONGEST_SUM = 8192  # of doubles in one running vector, whose roundings add up
-    AHEAD = 2048  # bytes
+    BYTES_AHEAD = 2048
 
 
 cdef inline double sum_of_lanes(doubles total) noexcept nogil:
@@ -37,7 +37,7 @@ cdef inline Py_ssize_t add_in_fours(
         totals[row] = all_lanes(0)
     while i + run <= length:
         if rows == 1:
-            prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, run * sizeof(float))
+            prefetch_bytes(<const uint8_t*>(x + i) + BYTES_AHEAD, run * sizeof(float))
         for row in range(rows):
             totals[row] = add_lanes(totals[row], add_float_vectors(x + row * apart * step + i))
         i += run
@@ -99,7 +99,7 @@ cdef inline void fold_side_by_side(
             return
     while i + run <= length:
         if rows == 1:
-            prefetch_bytes(<const uint8_t*>(x + i) + AHEAD, run * sizeof(real))
+            prefetch_bytes(<const uint8_t*>(x + i) + BYTES_AHEAD, run * sizeof(real))
         for row in range(rows):
             totals[row] = absorbed(
                 fold, totals[row], &more_powers[row], x + row * apart * step + i, AT_ONCE, DOUBLE_LANES, DOUBLE_LANES

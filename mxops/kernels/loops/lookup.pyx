@@ -46,7 +46,7 @@ cdef inline void gather_two_rows(
     uint8_t* target, const uint8_t* source, const int64_t* positions, Py_ssize_t count, Py_ssize_t extent,
     Py_ssize_t width,
 ) noexcept nogil:
-    """They share the reading of positions, which need no clamping. There are at least a cache line's worth."""
+    """Adjacent rows share the reading of positions, which need no clamping. There are at least a line's worth."""
     cdef const uint8_t* second = source + extent * width
     cdef const uint8_t* ahead = second + extent * width
     cdef Py_ssize_t run = LINE_BYTES // width, pace = min(LINE_BYTES * extent // count, <Py_ssize_t>LINE_BYTES)

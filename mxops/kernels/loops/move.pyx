@@ -18,7 +18,7 @@ cpdef enum:
 cdef enum:
     STRETCH = 256
     STORES_AHEAD = 4096
-    LONG_ROW = 2048
+    LONG_ROW_BYTES = 2048
     TILES_AHEAD = 128
 
 cdef struct Plane:
@@ -189,7 +189,7 @@ cdef inline void copy_long_row(uint8_t* target, const uint8_t* source, Py_ssize_
 cdef void copy_wide_items(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
     # The branches differ in what the compiler knows of the width, which takes its tests out of the loop.
     cdef Py_ssize_t row, column
-    if width >= LONG_ROW:
+    if width >= LONG_ROW_BYTES:
         for row in range(p.rows):
             for column in range(p.columns):
                 copy_long_row(
@@ -268,6 +268,7 @@ cdef inline void shuffle_pass(
 
 
 cdef inline void split_plane(uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int ways) noexcept nogil:
+    """The plane has `ways` rows: tiling never cuts so short an axis."""
     cdef Picker[4] pickers
     cdef Py_ssize_t last = p.columns * p.target_column - 16 * STRIPS, at = 0
     cdef int row

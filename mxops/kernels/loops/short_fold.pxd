@@ -22,7 +22,7 @@ cdef struct Bundle:
 cdef inline void extend_bundle(
     Fold fold, Bundle* bundle, const real** rows, Py_ssize_t at, int second_lanes, bint starts, bint splits
 ) noexcept nogil:
-    """Take two vectors from each row, but only `second_lanes` of the second. Fewer than none shorten the first."""
+    """Take DOUBLE_LANES + `second_lanes` items from each row: at least one, and at most two vectors."""
     cdef doubles terms, more
     cdef int row
     for row in range(DOUBLE_LANES):
@@ -58,7 +58,8 @@ cdef inline void fold_bundle(
     cdef Py_ssize_t at = (columns - 1) & -(2 * DOUBLE_LANES)
     cdef int second_lanes = columns - at - DOUBLE_LANES
     bundle.strays = no_exponents()
-    # The ragged end comes first, which spares the loop a start. The test is made once here for all the rows.
+    # The ragged end comes first, which spares the loop a start. The branches differ in what the compiler knows of
+    # that end, which takes its test out of the loop over the rows.
     if second_lanes > 0:
         extend_bundle(fold, bundle, rows, at, second_lanes, True, splits)
     else:

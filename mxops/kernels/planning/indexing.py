@@ -74,7 +74,7 @@ def plan_gather(table: View, indices: View, result: View, name: str, bounds: Bou
     slabs, extent, inner = table.shape
     row = inner * table.dtype.itemsize
     # Clamping costs as much as moving a narrow item, so indices that serve many slabs are clamped beforehand.
-    resolves = row <= 8 and slabs >= _MANY_SLABS and result.size >= _FEWEST_RESOLVED
+    resolves = row <= 8 and slabs >= _MANY_SLABS and result.size >= _FEWEST_RESOLVED and bounds != Bounds.SKIP
     kernel = _gather_kernel(
         Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True, resolves), table, result
     )

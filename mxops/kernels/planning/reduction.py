@@ -63,9 +63,11 @@ def _arrange(
 ) -> tuple[str, bool]:
     """Name a block's axes, K for kept and F for folded, tile them, and say whether it is read in place."""
     many_columns = kept[-1].extent >= _MANY_COLUMNS
+    # A total is rounded once for each row, or for each six rows of a transposed block.
+    would_drift = folded[-2].extent > 1 and folded[-1].extent < 6
     if innermost_is_kept:
         order = "KFK" if many_columns or folded[-1].extent >= _MANY_ROWS else "FKK"
-    elif folded[-1].extent >= _LONG_ROW or (many_columns and folds_short_rows):
+    elif folded[-1].extent >= _LONG_ROW or (many_columns and folds_short_rows and not would_drift):
         order = "FKF"
     else:
         order = "FFK" if many_columns else "KFF"

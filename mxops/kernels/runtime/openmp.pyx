@@ -50,7 +50,10 @@ def swap_scope_count(int count):
 
 
 cpdef int team_size(double stale_seconds) except -1:
-    """Counting the CPUs takes a system call, so a count from up to `stale_seconds` ago will do."""
+    """A chosen count, or the least of OMP_NUM_THREADS (or threadpoolctl's limit), OMP_THREAD_LIMIT and the CPUs.
+
+    Counting the CPUs takes a system call, so a count from up to `stale_seconds` ago will do.
+    """
     global processors, counted_at
     if is_serial:
         return 1

@@ -7,7 +7,7 @@ cdef class Team:
     cdef int size, pieces
     cdef void* allocation
     cdef uint8_t* scratch
-    cdef Py_ssize_t scratch_size, parts
+    cdef Py_ssize_t scratch_size
     cdef uint64_t* claims
 
 

@@ -2,8 +2,8 @@
 
 A job is made of units that do not depend on each other, so the bits never depend on the thread count. Each thread has
 one contiguous run of units, whose data it is likely to find in its own cache; handing them out in turn takes twice as
-long. A run is claimed in pieces, each half as long as the one before. A thread that finishes early helps a slower
-one from the far end of that one's run, where the pieces are small.
+long. In a large job a run is claimed in pieces, each half as long as the one before. A thread that finishes early
+helps a slower one from the far end of that one's run, where the pieces are small.
 
 A team of one stays out of OpenMP altogether: even an idle region costs a microsecond, and a forked child must not
 enter one.
@@ -41,8 +41,8 @@ cdef Team form_team(Py_ssize_t parts, Py_ssize_t scratch_size):
     cdef Team team = Team.__new__(Team)
     # Always the whole team, since OpenMP ends and restarts threads when a team changes size.
     team.size = team_size(stale_seconds=0.001) if parts > 1 else 1
-    team.parts, team.scratch_size, team.pieces = parts, whole_lines(scratch_size), 1
-    if team.size > 1 and parts > LONGEST_UNSHARED_RUN * team.size:
+    team.scratch_size, team.pieces = whole_lines(scratch_size), 1
+    if team.size > 1 and (parts > LONGEST_UNSHARED_RUN * team.size or parts == MOST_PARTS):
         while team.size << (team.pieces + 1) <= parts:
             team.pieces += 1
     cdef Py_ssize_t claims_size = 64 * team.size if team.pieces > 1 else 0
