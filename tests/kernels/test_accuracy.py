@@ -131,6 +131,14 @@ def test_exponentials(rng, dtype, name, exact, bound):
     assert worst_ulp(mxops.invoke(name, [x])[0], exact(x.astype(WIDE))) <= bound
 
 
+def test_exp_does_not_depend_on_its_neighbours(rng, dtype):
+    """Runs of moderate values take a shorter way, which an infinity among them rules out."""
+    x = rng.uniform(-1, 1, COUNT).astype(dtype) * (86 if dtype == "float32" else 700)
+    mixed = np.where(np.arange(COUNT) % 16 == 0, -np.inf, x).astype(dtype)
+    assert worst_ulp(mxops.exp(x), np.exp(x.astype(WIDE))) <= 1.5
+    assert mxops.exp(x)[x == mixed].tobytes() == mxops.exp(mixed)[x == mixed].tobytes()
+
+
 def along(axis, rows):
     return np.ascontiguousarray(rows if axis else rows.T)
 

@@ -74,6 +74,20 @@ cdef inline real exp_of_reduced(real r, real shifted) noexcept nogil:
         return fraction * double_from_bits((double_bits(shifted) + 1) >> 1 << 52)
 
 
+cdef inline real reduce_tame_exponent(real x, real* shifted) noexcept nogil:
+    """`reduce_exponent` where exp(x) is well within the normal numbers. The low bits of `shifted` get just n."""
+    cdef real shift = <real>1.5 * unit_in_last_place_is_one(x)
+    shifted[0] = multiply_add[real](x, <real>M_LOG2E, shift)
+    return less_ln2_times[real](x, shifted[0] - shift)
+
+
+cdef inline real tame_exp_of_reduced(real r, real shifted) noexcept nogil:
+    if real is float:
+        return float_from_bits(float_bits(1 + small_expm1(r)) + (float_bits(shifted) << 23))
+    else:
+        return double_from_bits(double_bits(1 + small_expm1(r)) + (double_bits(shifted) << 52))
+
+
 cdef inline real exponential(real x) noexcept nogil:
     cdef real shifted
     cdef real r = reduce_exponent(x, &shifted)

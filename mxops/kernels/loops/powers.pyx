@@ -1,7 +1,7 @@
 """exp, power and hypot over contiguous runs, with C's special values for floats and exact integers."""
 
 from libc cimport math
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 
 from mxops.kernels.codes cimport integer
 from mxops.kernels.loops cimport maths
@@ -193,15 +193,38 @@ cdef inline integer whole_slope_by_exponent(integer base, integer exponent) noex
     return <integer><int64_t>slope if slope < 2.0 ** 63 else 0
 
 
+cdef inline bint take_tame_exponentials(const real* x, real* y, Py_ssize_t n) noexcept nogil:
+    """A shorter way to the same bits. It writes nothing unless every result is well within the normal numbers."""
+    cdef real[CHUNK] reduced, shifted
+    cdef uint32_t largest = 0
+    cdef int64_t tame = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        reduced[i] = maths.reduce_tame_exponent[real](x[i], &shifted[i])
+        if real is float:
+            largest = max(largest, float_bits(magnitude[float](x[i])))
+        else:
+            tame += magnitude[double](x[i]) < 700
+    if largest > float_bits(86) if real is float else tame < n:
+        return False
+    for i in range(n):
+        y[i] = maths.tame_exp_of_reduced[real](reduced[i], shifted[i])
+    return True
+
+
 cdef void exponentials(const real* x, real* y, Py_ssize_t n) noexcept nogil:
     cdef real[CHUNK] reduced, shifted
     cdef Py_ssize_t count, i
+    cdef bint is_tame = True
     while n:
         count = min(n, <Py_ssize_t>CHUNK)
-        for i in range(count):
-            reduced[i] = maths.reduce_exponent[real](x[i], &shifted[i])
-        for i in range(count):
-            y[i] = maths.exp_of_reduced[real](reduced[i], shifted[i])
+        # Extreme values seldom come alone, so after one the shorter way is not tried again.
+        is_tame = is_tame and take_tame_exponentials(x, y, count)
+        if not is_tame:
+            for i in range(count):
+                reduced[i] = maths.reduce_exponent[real](x[i], &shifted[i])
+            for i in range(count):
+                y[i] = maths.exp_of_reduced[real](reduced[i], shifted[i])
         x, y, n = x + count, y + count, n - count
 
 
