@@ -88,10 +88,13 @@ def test_float16_rounds_to_nearest_even_at_every_tie(dtype):
 
 @pytest.mark.parametrize("name", ["broadcast_add", "broadcast_sub", "broadcast_mul", "broadcast_div"])
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
-@pytest.mark.parametrize("shape", [(5, 41, 32), (3, 7, 333), (2, 3, 20_001)])
+@pytest.mark.parametrize("shape", [(7, 401, 4), (5, 401, 7), (3, 41, 31), (5, 41, 32), (3, 7, 333), (2, 3, 20_001)])
 def test_one_value_for_each_row(name, dtype, shape):
     rng = np.random.default_rng(0)
     x, values = (rng.uniform(1, 2, extents).astype(dtype) for extents in (shape, (*shape[:2], 2)))
     for scalars in (values[..., :1], values[:1, :, :1].copy(), values[:, :1, :1].copy()):
         check(name, [x, scalars])
         check(name, [scalars, x])
+        in_place = x.copy()
+        mxops.invoke(name, [in_place, scalars], out=[in_place])
+        np.testing.assert_array_equal(in_place, mxops.invoke(name, [x, scalars])[0])

@@ -4,6 +4,7 @@ They share one loop, which fetches ahead. Each is spelled as a constant, which g
 """
 
 from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
 
 from mxops.kernels cimport codes
 from mxops.kernels.codes cimport real
@@ -142,6 +143,34 @@ cdef bint apply_arithmetic(Function function, number* y, const Runs* runs) noexc
     return True
 
 
+cdef inline void evaluate_strip(
+    Function function, int scalar_input, real* strip, real scalar, const real* x
+) noexcept nogil:
+    cdef size_t i
+    for i in range(16 // sizeof(real)):
+        strip[i] = evaluate[real](function, x[i] if scalar_input else scalar, scalar if scalar_input else x[i], 0, 0)
+
+
+cdef inline void apply_by_short_rows(
+    Function function, real* y, const Runs* runs, int scalar_input, Py_ssize_t columns
+) noexcept nogil:
+    """By strips of 16 bytes. The last steps back over its neighbour, so it is read first, in case y is x."""
+    cdef const real* scalars = <const real*>runs.inputs[scalar_input]
+    cdef const real* x = <const real*>runs.inputs[1 - scalar_input]
+    cdef Py_ssize_t per_strip = 16 // sizeof(real), last = columns - per_strip, row, at
+    cdef real[4] strip, end
+    cdef real scalar
+    for row in range(runs.length // columns):
+        scalar, at = scalars[row], 0
+        evaluate_strip(function, scalar_input, &end[0], scalar, x + last)
+        while at < last:
+            evaluate_strip(function, scalar_input, &strip[0], scalar, x + at)
+            memcpy(y + at, strip, 16)
+            at += per_strip
+        memcpy(y + last, end, 16)
+        x, y = x + columns, y + columns
+
+
 cdef inline void apply_by_rows(
     Function function, real* y, const Runs* runs, int scalar_input, Py_ssize_t columns
 ) noexcept nogil:
@@ -149,10 +178,16 @@ cdef inline void apply_by_rows(
     cdef const real* b = <const real*>runs.inputs[1]
     cdef const real* constants = <const real*>runs.constants
     cdef Py_ssize_t row
-    for row in range(runs.length // columns):
-        if scalar_input == 0:
+    cdef bint is_short = 4 <= columns < 32
+    if is_short and scalar_input == 0:
+        apply_by_short_rows(function, y, runs, 0, columns)
+    elif is_short:
+        apply_by_short_rows(function, y, runs, 1, columns)
+    elif scalar_input == 0:
+        for row in range(runs.length // columns):
             evaluate_run[real](function, SECOND, y + row * columns, a + row, b + row * columns, constants, columns)
-        else:
+    else:
+        for row in range(runs.length // columns):
             evaluate_run[real](function, FIRST, y + row * columns, a + row * columns, b + row, constants, columns)
 
 

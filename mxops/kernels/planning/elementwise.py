@@ -15,7 +15,7 @@ from mxops.kernels.planning.view import Array, DType, View
 _BLOCK_BYTES = 4 << 10
 # Long rows that need no staging have no such limit.
 _DIRECT_BLOCK_BYTES = 32 << 10
-_SHORTEST_SCALAR_ROW = 32
+_SHORTEST_SCALAR_ROW = 4
 
 # Time for one byte of result, in bytes copied. It decides how large a job must be to use threads.
 _EXTRA_COSTS = {
@@ -35,7 +35,7 @@ def cost_per_item(function: Function, views: Sequence[View]) -> int:
 
 
 def _scalar_input(function: Function, working: DType, axes: Sequence[Axis]) -> int:
-    """An input with one value for each long row, if the function has a loop for that; or -1."""
+    """An input with one value for each row, if the function has a loop for that; or -1."""
     if function not in ROW_SCALAR_FUNCTIONS or working.kind != "f" or not axes:
         return -1
     extent, strides, _ = axes[-1]
