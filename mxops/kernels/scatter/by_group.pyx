@@ -1,7 +1,7 @@
 """For wide rows, or few that are hit: the entries are grouped by row, and one row has totals at a time."""
 
 cimport cython
-from cython.parallel cimport prange, threadid
+from cython.parallel cimport prange
 from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
@@ -11,7 +11,7 @@ from mxops.kernels.loops.convert cimport accumulate
 from mxops.kernels.loops.lookup cimport sum_listed_rows
 from mxops.kernels.loops.move cimport clear_bytes
 from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_bytes
-from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of, whole_lines
+from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of, whole_lines
 from mxops.kernels.scatter.groups cimport Groups
 
 cdef enum:
@@ -25,9 +25,9 @@ cdef class ScatterByGroup:
     """Called with (source, Groups, result).
 
     With `packs`, group g goes to row g, as in row-sparse storage. The work is a path through the sorted entries and
-    the rows to clear between them. It is cut into equal spans, and a part takes the groups that start in its spans.
+    the rows to clear between them. It is cut into equal spans, and a thread takes the groups that start in its spans.
     So that one very common index cannot hold up a thread, spans of entries that lie wholly within a group are
-    summed first, by all threads. Parts differ in cost all the same, so threads take them as they come free.
+    summed first, by all threads.
     """
 
     cdef Port result
@@ -48,24 +48,22 @@ cdef class ScatterByGroup:
         self.parts = count_parts(self.slabs * self.path_spans, cost)
 
     def __call__(self, source_array, Groups groups not None, result_array):
-        cdef Py_ssize_t rows = groups.count if self.packs else self.slabs * self.extent, part, span
+        cdef Py_ssize_t rows = groups.count if self.packs else self.slabs * self.extent, span
         cdef const uint8_t[::1] source = readable(source_array, self.slabs * self.count * self.row_size)
         cdef uint8_t[::1] result = writable(result_array, rows * self.row_size)
         cdef Team team = form_team(self.parts, stage_size(&self.result, COLUMNS))
         cdef Team presums = form_team(1, self.presums * self.spans * self.presum_size)
-        cdef int threads = team.size
+        cdef int threads = team.size, thread
         with nogil:
             if threads == 1:
                 for span in range(self.spans * self.presums):
                     self.presum(source, groups, span, presums.scratch)
-                self.sum_part(source, groups, result, 0, 1, team.scratch, presums.scratch)
+                self.sum_shares(source, groups, result, team, 0, presums.scratch)
             else:
                 for span in prange(self.spans * self.presums, num_threads=threads, schedule="dynamic"):
                     self.presum(source, groups, span, presums.scratch)
-                for part in prange(self.parts, num_threads=threads, schedule="dynamic"):
-                    self.sum_part(
-                        source, groups, result, part, self.parts, scratch_of(team, threadid()), presums.scratch
-                    )
+                for thread in prange(threads, num_threads=threads):
+                    self.sum_shares(source, groups, result, team, thread, presums.scratch)
 
     cdef Py_ssize_t first_group_from(self, Groups groups, Py_ssize_t step, bint counts_rows) noexcept nogil:
         cdef Py_ssize_t low = 0, high = groups.count, middle
@@ -94,21 +92,24 @@ cdef class ScatterByGroup:
                 self.span, self.span,
             )
 
-    cdef void sum_part(
-        self, const uint8_t[::1] source, Groups groups, uint8_t[::1] result, Py_ssize_t part, Py_ssize_t parts,
-        uint8_t* scratch, const uint8_t* presums,
+    cdef void sum_shares(
+        self, const uint8_t[::1] source, Groups groups, uint8_t[::1] result, Team team, int thread,
+        const uint8_t* presums,
     ) noexcept nogil:
-        cdef Py_ssize_t units = self.slabs * self.path_spans, unit = part_start(part, parts, units)
-        cdef Py_ssize_t end = part_start(part + 1, parts, units), slab, spans
+        cdef Share share = no_share(thread, self.slabs * self.path_spans)
+        cdef Py_ssize_t unit, slab, first, spans
         cdef Stage stage
-        lay_stage(&stage, &self.result, COLUMNS, scratch)
-        while unit < end:
-            slab, spans = unit // self.path_spans, min(end - unit, self.path_spans - unit % self.path_spans)
-            self.follow_path(
-                &source[slab * self.count * self.row_size], groups, &result[slab * self.extent * self.row_size],
-                unit % self.path_spans * self.span, spans * self.span, &stage, presums,
-            )
-            unit += spans
+        lay_stage(&stage, &self.result, COLUMNS, scratch_of(team, thread))
+        while claim(team, &share):
+            unit = share.first
+            while unit < share.end:
+                slab, first = unit // self.path_spans, unit % self.path_spans
+                spans = min(share.end - unit, self.path_spans - first)
+                self.follow_path(
+                    &source[slab * self.count * self.row_size], groups, &result[slab * self.extent * self.row_size],
+                    first * self.span, spans * self.span, &stage, presums,
+                )
+                unit += spans
 
     cdef void follow_path(
         self, const uint8_t* source, Groups groups, uint8_t* result, Py_ssize_t start, Py_ssize_t steps, Stage* stage,
