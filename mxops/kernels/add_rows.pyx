@@ -9,7 +9,7 @@ from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.blocks.staging cimport Port, Stage, deliver, fetch, lay_stage, open_port, stage_size
 from mxops.kernels.loops.pointwise cimport Runs, apply
 from mxops.kernels.loops.sparse cimport add_multiple
-from mxops.kernels.loops.vectors cimport prefetch_bytes
+from mxops.kernels.loops.vectors cimport prefetch_row
 from mxops.kernels.runtime.team cimport Team, count_parts, form_team, part_start, scratch_of
 
 cdef enum:
@@ -75,7 +75,7 @@ cdef class AddRows:
         runs.constants, runs.results[0] = scale, table_stage.values
         for i in range(part_start(part, parts, positions.shape[0]), end):
             if i + AHEAD < end:
-                prefetch_bytes(&table[self.origin] + positions[i + AHEAD] * self.row_stride, self.columns * size)
+                prefetch_row(&table[self.origin] + positions[i + AHEAD] * self.row_stride, self.columns * size)
             position, column = positions[i], 0
             if not 0 <= position < self.extent:
                 continue

@@ -5,7 +5,7 @@ from libc.stdint cimport int8_t, int32_t, uint16_t, uint64_t
 from mxops.kernels cimport codes
 from mxops.kernels.loops.real_fold cimport DOUBLE_LANES, absorb_at, absorb_rows
 from mxops.kernels.loops.scalars cimport widen_half
-from mxops.kernels.loops.vectors cimport LINE_BYTES, copy_bytes, likely, pick_from_two_rows, prefetch, prefetch_bytes
+from mxops.kernels.loops.vectors cimport LINE_BYTES, copy_bytes, likely, pick_from_two_rows, prefetch, prefetch_row
 
 # A random row is a cache miss that the processor cannot foresee, so rows are fetched this many ahead.
 cdef enum:
@@ -94,7 +94,7 @@ cdef void gather_wide(
     cdef Py_ssize_t ahead = AHEAD if table.width > 128 else 4 * AHEAD, i
     for i in range(count):
         if i + ahead < count:
-            prefetch_bytes(source + clamped(indices[i + ahead], table.extent) * table.stride, table.width)
+            prefetch_row(source + clamped(indices[i + ahead], table.extent) * table.stride, table.width)
         copy_bytes(target + i * table.width, source + clamped(indices[i], table.extent) * table.stride, table.width)
 
 
@@ -168,7 +168,7 @@ cdef inline void sum_rows(
     cdef Py_ssize_t i = 0, ahead, step
     while i < count:
         for ahead in range(i + AHEAD, min(i + AHEAD + 2, listed)):
-            prefetch_bytes(base + rows[ahead] * stride, columns * sizeof(stored))
+            prefetch_row(base + rows[ahead] * stride, columns * sizeof(stored))
         row = <const stored*>(base + rows[i] * stride)
         if stored is float or stored is double:
             if i + 1 < count:
@@ -220,7 +220,7 @@ cdef inline void spread_rows(
     cdef Py_ssize_t i
     if order:
         for i in range(count):
-            prefetch_bytes(
+            prefetch_row(
                 <const uint8_t*>(source + order[min(i + 4 * AHEAD, count - 1)] * columns), columns * sizeof(stored)
             )
             add_narrow_row(totals, (rows[i] - first_row) * columns, source + order[i] * columns, columns)

@@ -69,7 +69,13 @@ cdef inline void copy_bytes(uint8_t* target, const uint8_t* source, Py_ssize_t s
 
 
 cdef inline void prefetch_bytes(const uint8_t* address, Py_ssize_t size) noexcept nogil:
-    """Fetch the start of a row; the processor follows a longer one by itself."""
+    """One stretch of a stream, up to 512 bytes."""
     cdef Py_ssize_t line
     for line in range((min(size, 512) + LINE_BYTES - 1) // LINE_BYTES):
         prefetch(address + line * LINE_BYTES)
+
+
+cdef inline void prefetch_row(const uint8_t* address, Py_ssize_t size) noexcept nogil:
+    """The start of a row, which seldom starts a line. The processor follows a longer one by itself."""
+    prefetch_bytes(address, size)
+    prefetch(address + min(size, 512) - 1)

@@ -10,7 +10,7 @@ from mxops.kernels.blocks.staging cimport Port, Stage, deliver_run, lay_stage, o
 from mxops.kernels.loops.convert cimport accumulate
 from mxops.kernels.loops.lookup cimport sum_listed_rows
 from mxops.kernels.loops.move cimport clear_bytes
-from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_bytes
+from mxops.kernels.loops.vectors cimport copy_bytes, prefetch_row
 from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of, whole_lines
 from mxops.kernels.scatter.groups cimport Groups
 
@@ -123,7 +123,7 @@ cdef class ScatterByGroup:
             if self.clears:
                 self.clear_rows(result, written, row)
             if not self.packs and group + 4 < groups.count:
-                prefetch_bytes(result + groups.keys[group + 4] * self.row_size, self.row_size)
+                prefetch_row(result + groups.keys[group + 4] * self.row_size, self.row_size)
             self.sum_group(source, groups, group, result + row * self.row_size, stage, presums)
             written = row + 1
         if self.clears:
@@ -141,7 +141,7 @@ cdef class ScatterByGroup:
         cdef Py_ssize_t size = self.result.stored_size, column = 0, columns, entry, count
         if end == start + 1:
             if start + 8 < self.count:
-                prefetch_bytes(source + groups.order[start + 8] * self.row_size, self.row_size)
+                prefetch_row(source + groups.order[start + 8] * self.row_size, self.row_size)
             source += groups.order[start] * self.row_size
             if self.result.adds:
                 accumulate(target, source, self.result.stored, self.inner)
