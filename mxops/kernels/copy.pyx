@@ -6,7 +6,8 @@ from libc.stdint cimport uint8_t
 
 from mxops.kernels.blocks.nest cimport Cursor, Nest, advance, read_tiling, seek
 from mxops.kernels.blocks.spans cimport readable, writable
-from mxops.kernels.loops.move cimport Shuffle, copy_block, shuffle_block, stream_bytes
+from mxops.kernels.loops.move cimport copy_block, stream_bytes
+from mxops.kernels.loops.patterns cimport Shuffle, shuffle_block
 from mxops.kernels.loops.vectors cimport finish_streaming
 from mxops.kernels.runtime.team cimport Share, Team, claim, count_parts, form_team, no_share, scratch_of
 

@@ -1,23 +1,9 @@
 from libc.stdint cimport uint8_t
 
-# A repeating pattern of byte moves; planning/shuffle.py explains it and works it out.
-cdef struct Shuffle:
-    Py_ssize_t items  # in one period
-    Py_ssize_t vectors  # in one period
-    int windows  # for each strip of a vector
-    bint splits  # the vectors go one to each row, and share their windows
-    const Py_ssize_t* starts
-    const uint8_t* masks
-    const Py_ssize_t* origins  # of each byte of a period
-
 
 cdef void copy_block(
     uint8_t* target, const Py_ssize_t* target_strides, const uint8_t* source,
     const Py_ssize_t* source_strides, const Py_ssize_t* extents, Py_ssize_t width,
-) noexcept nogil
-cdef void shuffle_block(
-    uint8_t* target, const Py_ssize_t* target_strides, const uint8_t* source,
-    const Py_ssize_t* source_strides, const Py_ssize_t* extents, const Shuffle* shuffle,
 ) noexcept nogil
 cdef void fill_items(uint8_t* target, const uint8_t* value, Py_ssize_t count, Py_ssize_t width) noexcept nogil
 cdef void clear_bytes(uint8_t* target, Py_ssize_t size) noexcept nogil

@@ -1,14 +1,10 @@
 """Moving a block of planes, rows and columns. Loops differ by item size and strides, never by dtype."""
 
-from mxops.kernels.loops.shuffles cimport (
-    HAS_BYTE_SHUFFLE, STRIPS, Picker, load_picker, shuffle_strips, split_strips, transpose_tile,
-)
+from mxops.kernels.loops.plane cimport Plane, plane_of, swapped
+from mxops.kernels.loops.shuffles cimport STRIPS, transpose_tile
 from mxops.kernels.loops.vectors cimport (
     LINE_BYTES, copy_bytes, item, item8, item16, item32, item64, prefetch, prefetch_bytes, stream_line,
 )
-
-# How many 16-byte strips one byte shuffle writes; 0 where the instruction set has none.
-SHUFFLE_STRIPS = STRIPS if HAS_BYTE_SHUFFLE else 0
 
 # Rows a multiple of this many bytes apart fall into so few cache sets that a dozen of them evict each other.
 cpdef enum:
@@ -20,21 +16,6 @@ cdef enum:
     STORES_AHEAD = 4096
     LONG_ROW_BYTES = 2048
     TILES_AHEAD = 128
-
-cdef struct Plane:
-    Py_ssize_t rows, columns
-    Py_ssize_t target_row, target_column
-    Py_ssize_t source_row, source_column
-
-# Only a block's first pass misses the cache, which would leave the memory idle during the others. So all of them
-# fetch what follows the block, a line of the source and of the target in turn.
-cdef struct Ahead:
-    const uint8_t* now
-    const uint8_t* then
-
-
-cdef inline Plane swapped(Plane p) noexcept nogil:
-    return Plane(p.columns, p.rows, p.target_column, p.target_row, p.source_column, p.source_row)
 
 
 cdef inline void copy_each(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
@@ -187,7 +168,6 @@ cdef inline void copy_long_row(uint8_t* target, const uint8_t* source, Py_ssize_
 
 
 cdef void copy_wide_items(uint8_t* target, const uint8_t* source, Plane p, Py_ssize_t width) noexcept nogil:
-    # The branches differ in what the compiler knows of the width, which takes its tests out of the loop.
     cdef Py_ssize_t row, column
     if width >= LONG_ROW_BYTES:
         for row in range(p.rows):
@@ -196,6 +176,7 @@ cdef void copy_wide_items(uint8_t* target, const uint8_t* source, Plane p, Py_ss
                     target + row * p.target_row + column * p.target_column,
                     source + row * p.source_row + column * p.source_column, width,
                 )
+    # The other branches differ in what the compiler knows of the width, which takes its tests out of the loop.
     elif width == 16:
         copy_each(target, source, p, 16)
     elif 16 < width < 32:
@@ -212,9 +193,7 @@ cdef void copy_block(
 ) noexcept nogil:
     """Copy items of `width` bytes. Strides count bytes; the two sides do not overlap."""
     cdef Py_ssize_t planes = extents[0], _
-    cdef Plane p = Plane(
-        extents[1], extents[2], target_strides[1], target_strides[2], source_strides[1], source_strides[2]
-    )
+    cdef Plane p = plane_of(target_strides, source_strides, extents)
     if p.target_column == width and p.source_column == width:
         # A contiguous row is one wide item.
         width *= p.columns
@@ -231,95 +210,6 @@ cdef void copy_block(
             copy_plane(<item64*>target, source, p)
         else:
             copy_wide_items(target, source, p, width)
-        target += target_strides[0]
-        source += source_strides[0]
-
-
-cdef inline void fetch_ahead(Ahead* ahead) noexcept nogil:
-    prefetch(ahead.now)
-    ahead.now, ahead.then = ahead.then, ahead.now + LINE_BYTES
-
-
-cdef inline void shuffle_pass(
-    uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, Py_ssize_t vector, int windows, bint two,
-    Ahead* ahead,
-) noexcept nogil:
-    """One or `two` vectors of every period, so that their masks and offsets stay in registers."""
-    cdef Picker first = load_picker(shuffle.starts, shuffle.masks, vector, windows)
-    cdef Picker second = load_picker(shuffle.starts, shuffle.masks, vector + two, windows)
-    cdef Py_ssize_t last = p.columns - shuffle.items, _, at
-    target += vector * 16 * STRIPS
-    for _ in range(p.rows):
-        at = 0
-        while at < last:
-            if windows > 1:
-                fetch_ahead(ahead)
-            shuffle_strips(target + at * p.target_column, source + at * p.source_column, first, windows)
-            if two:
-                shuffle_strips(target + at * p.target_column + 16 * STRIPS, source + at * p.source_column, second, 1)
-            at += shuffle.items
-        if windows > 1:
-            fetch_ahead(ahead)
-        shuffle_strips(target + last * p.target_column, source + last * p.source_column, first, windows)
-        if two:
-            shuffle_strips(target + last * p.target_column + 16 * STRIPS, source + last * p.source_column, second, 1)
-        target += p.target_row
-        source += p.source_row
-
-
-cdef inline void split_plane(uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int ways) noexcept nogil:
-    """The plane has `ways` rows: tiling never cuts so short an axis."""
-    cdef Picker[4] pickers
-    cdef Py_ssize_t last = p.columns * p.target_column - 16 * STRIPS, at = 0
-    cdef int row
-    for row in range(ways):
-        pickers[row] = load_picker(shuffle.starts, shuffle.masks, row, ways)
-    while at < last:
-        split_strips(target + at, p.target_row, source + at * ways, pickers, ways)
-        at += 16 * STRIPS
-    split_strips(target + last, p.target_row, source + last * ways, pickers, ways)
-
-
-cdef inline void shuffle_plane(
-    uint8_t* target, const uint8_t* source, Plane p, Shuffle shuffle, int windows
-) noexcept nogil:
-    cdef Py_ssize_t vector = 0
-    cdef Ahead ahead
-    if shuffle.splits:
-        split_plane(target, source, p, shuffle, windows)
-        return
-    ahead.now = source + max(p.rows * p.source_row, p.columns * p.source_column)
-    ahead.then = target + (p.rows - 1) * p.target_row + p.columns * p.target_column
-    while windows == 1 and vector + 2 <= shuffle.vectors:
-        shuffle_pass(target, source, p, shuffle, vector, 1, True, &ahead)
-        vector += 2
-    while vector < shuffle.vectors:
-        shuffle_pass(target, source, p, shuffle, vector, windows, False, &ahead)
-        vector += 1
-
-
-cdef void shuffle_block(
-    uint8_t* target, const Py_ssize_t* target_strides, const uint8_t* source,
-    const Py_ssize_t* source_strides, const Py_ssize_t* extents, const Shuffle* shuffle,
-) noexcept nogil:
-    """Write rows whose items are rearranged by `shuffle`. Target rows are contiguous."""
-    cdef Py_ssize_t _, row, byte
-    cdef Plane p = Plane(
-        extents[1], extents[2], target_strides[1], target_strides[2], source_strides[1], source_strides[2]
-    )
-    for _ in range(extents[0]):
-        if p.columns < shuffle.items:
-            for row in range(p.rows):
-                for byte in range(p.columns * p.target_column):
-                    target[row * p.target_row + byte] = source[row * p.source_row + shuffle.origins[byte]]
-        elif shuffle.windows == 1:
-            shuffle_plane(target, source, p, shuffle[0], 1)
-        elif shuffle.windows == 2:
-            shuffle_plane(target, source, p, shuffle[0], 2)
-        elif shuffle.windows == 3:
-            shuffle_plane(target, source, p, shuffle[0], 3)
-        else:
-            shuffle_plane(target, source, p, shuffle[0], 4)
         target += target_strides[0]
         source += source_strides[0]
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mxops.kernels.loops.move import SHUFFLE_STRIPS
+from mxops.kernels.loops.patterns import SHUFFLE_STRIPS
 from mxops.kernels.planning.tiling import Axis, crossing_axis
 from mxops.kernels.planning.view import Array
 
@@ -24,7 +24,7 @@ _TAKE_NOTHING = 128
 
 @dataclass(frozen=True)
 class Pattern:
-    """See `Shuffle` in loops/move.pxd."""
+    """See `Shuffle` in loops/patterns.pxd."""
 
     items: int
     vectors: int

@@ -1,0 +1,1 @@
+SHUFFLE_STRIPS: int
