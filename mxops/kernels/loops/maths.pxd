@@ -55,12 +55,17 @@ cdef inline real less_ln2_times(real x, real n) noexcept nogil:
     return multiply_add[real](n, -ln2_low(x), multiply_add[real](n, -ln2_high(x), x))
 
 
-cdef inline real reduce_exponent(real x, real* shifted) noexcept nogil:
-    """x less a whole n times ln 2. The low bits of `shifted` get n plus twice the exponent's bias."""
-    cdef real shift = <real>1.5 * unit_in_last_place_is_one(x) + (254 if real is float else 2046)
-    x = within[real](x, 110 if real is float else 760)
+cdef inline real reduce_tame_exponent(real x, int bias, real* shifted) noexcept nogil:
+    """A moderate x less a whole n times ln 2. The low bits of `shifted` get n plus `bias`."""
+    cdef real shift = <real>1.5 * unit_in_last_place_is_one(x) + bias
     shifted[0] = multiply_add[real](x, <real>M_LOG2E, shift)
     return less_ln2_times[real](x, shifted[0] - shift)
+
+
+cdef inline real reduce_exponent(real x, real* shifted) noexcept nogil:
+    """The same for any x, with twice the exponent's bias."""
+    x = within[real](x, 110 if real is float else 760)
+    return reduce_tame_exponent[real](x, 254 if real is float else 2046, shifted)
 
 
 cdef inline real exp_of_reduced(real r, real shifted) noexcept nogil:
@@ -74,14 +79,8 @@ cdef inline real exp_of_reduced(real r, real shifted) noexcept nogil:
         return fraction * double_from_bits((double_bits(shifted) + 1) >> 1 << 52)
 
 
-cdef inline real reduce_tame_exponent(real x, real* shifted) noexcept nogil:
-    """`reduce_exponent` where exp(x) is well within the normal numbers. The low bits of `shifted` get just n."""
-    cdef real shift = <real>1.5 * unit_in_last_place_is_one(x)
-    shifted[0] = multiply_add[real](x, <real>M_LOG2E, shift)
-    return less_ln2_times[real](x, shifted[0] - shift)
-
-
 cdef inline real tame_exp_of_reduced(real r, real shifted) noexcept nogil:
+    """For a `shifted` with no bias, and a result well within the normal numbers."""
     if real is float:
         return float_from_bits(float_bits(1 + small_expm1(r)) + (float_bits(shifted) << 23))
     else:

@@ -69,7 +69,7 @@ cdef inline void multiply_panel(
     if vectors == 1 and left == 7:
         multiply_tile(c, a, b, p, 7, 1)
         return
-    # Seven or eight rows go as two tiles of middling height: a low tile has too few sums to hide latency.
+    # Seven or eight wide rows go as two middling tiles: a low tile has too few sums to hide latency.
     while left > 8 or left == TILE_ROWS:
         multiply_tile(c, a, b, p, TILE_ROWS, vectors)
         c, a, left = c + TILE_ROWS * p.c[1], a + TILE_ROWS * p.a[1], left - TILE_ROWS

@@ -14,9 +14,15 @@ cdef struct Ahead:
     const uint8_t* then
 
 
-cdef inline void fetch_ahead(Ahead* ahead) noexcept nogil:
-    prefetch(ahead.now)
-    ahead.now, ahead.then = ahead.then, ahead.now + LINE_BYTES
+cdef inline void shuffle_period(
+    uint8_t* target, const uint8_t* source, Picker first, Picker second, int windows, bint two, Ahead* ahead
+) noexcept nogil:
+    if windows > 1:
+        prefetch(ahead.now)
+        ahead.now, ahead.then = ahead.then, ahead.now + LINE_BYTES
+    shuffle_strips(target, source, first, windows)
+    if two:
+        shuffle_strips(target + 16 * STRIPS, source, second, 1)
 
 
 cdef inline void shuffle_pass(
@@ -31,17 +37,13 @@ cdef inline void shuffle_pass(
     for _ in range(p.rows):
         at = 0
         while at < last:
-            if windows > 1:
-                fetch_ahead(ahead)
-            shuffle_strips(target + at * p.target_column, source + at * p.source_column, first, windows)
-            if two:
-                shuffle_strips(target + at * p.target_column + 16 * STRIPS, source + at * p.source_column, second, 1)
+            shuffle_period(
+                target + at * p.target_column, source + at * p.source_column, first, second, windows, two, ahead
+            )
             at += shuffle.items
-        if windows > 1:
-            fetch_ahead(ahead)
-        shuffle_strips(target + last * p.target_column, source + last * p.source_column, first, windows)
-        if two:
-            shuffle_strips(target + last * p.target_column + 16 * STRIPS, source + last * p.source_column, second, 1)
+        shuffle_period(
+            target + last * p.target_column, source + last * p.source_column, first, second, windows, two, ahead
+        )
         target += p.target_row
         source += p.source_row
 

@@ -200,7 +200,7 @@ cdef inline bint take_tame_exponentials(const real* x, real* y, Py_ssize_t n) no
     cdef int64_t tame = 0
     cdef Py_ssize_t i
     for i in range(n):
-        reduced[i] = maths.reduce_tame_exponent[real](x[i], &shifted[i])
+        reduced[i] = maths.reduce_tame_exponent[real](x[i], 0, &shifted[i])
         if real is float:
             largest = max(largest, float_bits(magnitude[float](x[i])))
         else:

@@ -25,6 +25,7 @@ from mxops.kernels.scatter.by_slab import ScatterBySlab
 from mxops.kernels.scatter.groups import Groups
 
 _MANY_SLABS = 16
+_LONG_ROW = 64
 _FEWEST_RESOLVED = 16 << 10
 _NARROW_ROW = 16
 _SMALL_SLAB = 4096
@@ -73,11 +74,11 @@ def plan_gather(table: View, indices: View, result: View, name: str, bounds: Bou
     """`step(table, indices, result)`: result[s, i, j] = table[s, indices[i], j]. Errors call the indices `name`."""
     slabs, extent, inner = table.shape
     row = inner * table.dtype.itemsize
-    # Clamping costs as much as moving a narrow item, so indices that serve many slabs are clamped beforehand.
-    resolves = row <= 8 and slabs >= _MANY_SLABS and result.size >= _FEWEST_RESOLVED and bounds != Bounds.SKIP
-    kernel = _gather_kernel(
-        Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True, resolves), table, result
-    )
+    # Clamping costs as much as moving a narrow item, so indices that serve many long rows are clamped beforehand.
+    is_large = slabs >= _MANY_SLABS and indices.size >= _LONG_ROW and result.size >= _FEWEST_RESOLVED
+    resolves = is_large and row in (4, 8) and bounds != Bounds.SKIP
+    lookup = Lookup(slabs, extent * row, indices.size, extent, row, 0, row, True, resolves)
+    kernel = _gather_kernel(lookup, table, result)
     return _with_positions(kernel, indices, name, extent, bounds, None if resolves else Bounds.CLAMP)
 
 
@@ -110,13 +111,11 @@ def _total_dtype(table: View) -> DType:
 def _scatter_kernel(table: View, count: int) -> Step:
     """`step(values, positions, table)`."""
     (slabs, extent, inner), totals = table.shape, _total_dtype(table)
-    if inner <= _NARROW_ROW and extent <= 4 * count:
-        row_bits = max((_BAND_ITEMS // inner).bit_length() - 1, ((extent - 1) // MOST_BANDS).bit_length())
-        if slabs == 1 and extent >> row_bits >= _FEWEST_BANDS and inner << row_bits <= _LARGEST_SLAB:
-            return ScatterByBand(table, totals, count, row_bits)
-        if extent * inner <= _LARGEST_SLAB:
-            return ScatterBySlab(table, totals, count)
-    if extent * inner <= _SMALL_SLAB:
+    is_crowded = inner <= _NARROW_ROW and extent <= 4 * count
+    row_bits = max((_BAND_ITEMS // inner).bit_length() - 1, ((extent - 1) // MOST_BANDS).bit_length())
+    if is_crowded and slabs == 1 and extent >> row_bits >= _FEWEST_BANDS and inner << row_bits <= _LARGEST_SLAB:
+        return ScatterByBand(table, totals, count, row_bits)
+    if extent * inner <= (_LARGEST_SLAB if is_crowded else _SMALL_SLAB):
         return ScatterBySlab(table, totals, count)
     by_group = ScatterByGroup(table, totals, count, False)
     return lambda values, positions, result: by_group(values, Groups(positions, extent), result)
