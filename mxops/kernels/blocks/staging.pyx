@@ -1,6 +1,6 @@
 """Passing blocks through a thread's scratch memory.
 
-Broadcasting, strides, float16, `req="add"` and writing past the cache are all dealt with here, on blocks
+Broadcasting, strides, float16, `req="add"` and writing past the cache are dealt with here, on blocks
 small enough to stay in the nearest cache. That leaves inner loops with one case: contiguous runs.
 """
 
