@@ -106,9 +106,17 @@ class Tape:
             else traced
         )
 
-    def pull_back(self, gradients: Gradients) -> None:
-        """Replace the gradients of results with those of the arguments. Their arrays may be written."""
-        for op, params, sources, forms, results, kept in reversed(self._records):
+    def close(self) -> None:
+        self.is_recording, self._snapshots = False, Snapshots()
+
+    def pull_back(self, gradients: Gradients, is_last: bool) -> None:
+        """Replace the gradients of results with those of the arguments. Their arrays may be written.
+
+        The last pass frees what each call kept as soon as it has been read.
+        """
+        records = self._records if is_last else self._records.copy()
+        while records:
+            op, params, sources, forms, results, kept = records.pop()
             heads = [gradients.pop(result[0]) for result in results]
             if heads[0] is None or len(heads) > 1:
                 if all(head is None for head in heads):

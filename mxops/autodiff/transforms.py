@@ -45,7 +45,7 @@ class _Recording:
         try:
             result = function(*args, **kwargs)
         finally:
-            self._tape.is_recording = False
+            self._tape.close()
         with naming(caller):
             self.result = map_leaves(self._read_result, result)
 
@@ -72,12 +72,12 @@ class _Recording:
         """A copy, because the result may be an argument, or be needed for the gradients."""
         return map_leaves(lambda leaf: handed_out(leaf._value), self.result)
 
-    def gradients(self, heads: Iterable[tuple[Traced, Array | RowSparse]]) -> tuple[Tree, ...]:
+    def gradients(self, heads: Iterable[tuple[Traced, Array | RowSparse]], is_last: bool) -> tuple[Tree, ...]:
         """The gradient of each traced argument. `heads` pairs results with new arrays that hold their gradients."""
         found = Gradients()
         for result, head in heads:
             found.add(result._slot, head)
-        self._tape.pull_back(found)
+        self._tape.pull_back(found, is_last)
 
         def gradient_of(leaf: Traced) -> Array | RowSparse:
             gradient = found.pop(leaf._slot)
@@ -119,7 +119,7 @@ def _differentiated(
             raise TypeError(f"{caller}: the function must return one array, not a {type(result).__name__}; see vjp")
         if math.prod(result.shape) != 1:
             raise ValueError(f"{caller}: the result must have one element, but has shape {result.shape}; see vjp")
-        gradients = recording.gradients([(result, np.ones(result.shape, result.dtype))])
+        gradients = recording.gradients([(result, np.ones(result.shape, result.dtype))], is_last=True)
         return recording.value(), gradients[0] if is_single else gradients
 
     return run
@@ -220,6 +220,6 @@ def vjp(function: Callable[..., object], *args: object) -> tuple[Tree, Callable[
         with naming("vjp"):
             for result, head in paired_leaves(recording.result, gradient, "the gradient"):
                 heads.append((result, handed_out(_read_result_gradient(head, result))))
-        return recording.gradients(heads)
+        return recording.gradients(heads, is_last=False)
 
     return recording.value(), pullback
