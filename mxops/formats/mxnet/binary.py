@@ -16,9 +16,10 @@ _CHUNK_ITEMS = 1 << 16
 class BinaryReader:
     """Nothing is allocated until the file is known to hold the bytes that will fill it."""
 
-    def __init__(self, file: io.BufferedIOBase) -> None:
+    def __init__(self, file: io.BufferedIOBase, size: int | None = None) -> None:
+        """Give the `size` of a file whose end is costly to seek."""
         self._file = file
-        self.remaining = file.seek(0, os.SEEK_END)
+        self.remaining = file.seek(0, os.SEEK_END) if size is None else size
         file.seek(0)
 
     def require(self, size: int, what: str) -> None:

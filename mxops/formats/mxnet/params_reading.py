@@ -13,6 +13,7 @@ from mxops.formats.arrays import SparseArray, StoredArray, StoredArrays
 from mxops.formats.files import HEAD_BYTES, FilePath, recognise
 from mxops.formats.mxnet import codes
 from mxops.formats.mxnet.binary import BinaryReader
+from mxops.formats.mxnet.npz_reading import is_zip, read_npz
 from mxops.sparse.csr import read_csr, to_scipy
 from mxops.sparse.row_sparse import RowSparse
 
@@ -20,7 +21,7 @@ _SMALLEST_RECORD = 4
 
 
 def load_params(path: FilePath) -> StoredArrays:
-    """Read a file of arrays that any MXNet up to 1.9 saved.
+    """Read a file of arrays that any MXNet saved. Those of MXNet 2 are NumPy's `.npz`.
 
     Dense values are NumPy arrays (bfloat16 as float32), row-sparse ones `RowSparse`, and CSR ones SciPy's `csr_array`.
     A placeholder without a value is None.
@@ -49,7 +50,10 @@ def load_params(path: FilePath) -> StoredArrays:
     {'arg:bias': array([1., 1.])}
     """
     with open(os.fspath(path), "rb") as file, naming(os.fspath(path)):
-        _check_kind(file.read(HEAD_BYTES))
+        head = file.read(HEAD_BYTES)
+        if is_zip(head):
+            return read_npz(file)
+        _check_kind(head)
         reader = BinaryReader(file)
         reader.take(16, "the header")
         arrays = _read_arrays(reader)
