@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from mxops.base import attributes
-from mxops.base.arrays import is_native, read_array, require_writable
+from mxops.base.arrays import is_native, is_scalar, read_array, require_writable
 from mxops.base.constants import as_operand
-from mxops.base.dtypes import ARITHMETIC, merge_dtypes, working_dtype
+from mxops.base.dtypes import ARITHMETIC, FLOATS, merge_dtypes, working_dtype
 from mxops.base.errors import naming
 from mxops.base.shapes import merge, read_shape
 from mxops.base.signatures import Cache, signature
@@ -21,6 +21,7 @@ from mxops.base.views import View
 from mxops.kernels.blocks.spans import spans_meet
 from mxops.kernels.copy.packing import packed, packed_copy
 from mxops.kernels.sparse.add_rows import AddRows
+from mxops.kernels.sparse.stored_rows import pick, unite
 
 # The kernel for each layout of table that has passed the checks of `add_to`.
 _updates = Cache[AddRows]()
@@ -41,6 +42,8 @@ def _read_row_numbers(indices: ArrayLike, extent: int) -> Array:
 class RowSparse:
     """An array of `shape` that is zero except for row `indices[i]`, which is `data[i]`.
 
+    The sum or difference of two is a new `RowSparse`, and so are a negation, and a product or quotient with a number.
+
     Parameters
     ----------
     data : array_like
@@ -57,9 +60,13 @@ class RowSparse:
     array([[0., 0.],
            [0., 0.],
            [1., 2.]])
+    >>> (rows + 0.5 * rows).data
+    array([[1.5, 3. ]])
     """
 
     __slots__ = ("_data", "_indices", "_shape")
+    # Above NumPy's scalars, which would make this dense to scale it, and below its arrays, which keep their operators.
+    __array_priority__ = -1.0
 
     def __init__(self, data: ArrayLike, indices: ArrayLike, shape: Sequence[int]) -> None:
         with naming("RowSparse"):
@@ -131,6 +138,51 @@ class RowSparse:
             raise ValueError("a RowSparse cannot be made dense without a copy")
         return np.asarray(self.toarray(), dtype)
 
+    def _combined(self, function: np.ufunc, other: object) -> RowSparse:
+        if is_scalar(other) and other == 0:  # where `sum` starts
+            return self._scaled(np.multiply, 1)
+        if not isinstance(other, RowSparse):
+            return NotImplemented  # type: ignore[no-any-return]
+        with naming("RowSparse"):
+            lhs, rhs = self._checked("the left operand"), other._checked("the right operand")
+            merge(rhs.shape, lhs.shape, "the right operand")
+            merge_dtypes(rhs.dtype, lhs.dtype, "the right operand")
+            ARITHMETIC.require(lhs.dtype, "each operand")
+        numbers, in_lhs, in_rhs = unite(lhs.indices, rhs.indices)
+        rows = pick(lhs.data, in_lhs)
+        with np.errstate(all="ignore"):
+            function(rows, pick(rhs.data, in_rhs), out=rows)
+        return RowSparse._unchecked(rows, numbers, lhs.shape)
+
+    def _scaled(self, function: np.ufunc, number: object) -> RowSparse:
+        """Rows that are not stored stay 0, whatever the number."""
+        if not (is_scalar(number) or (type(number) is np.ndarray and number.ndim == 0)):
+            return NotImplemented  # type: ignore[no-any-return]
+        with naming("RowSparse"):
+            rows = self._checked("the operand")
+            (FLOATS if function is np.divide else ARITHMETIC).require(rows.dtype, "the operand")
+            factor = rows._read_factor(number, "the number")
+        with np.errstate(all="ignore"):
+            data = function(rows.data, factor, dtype=factor.dtype).astype(rows.dtype, copy=False)
+        return RowSparse._unchecked(data, rows.indices.copy(), rows.shape)
+
+    def __add__(self, other: RowSparse) -> RowSparse:
+        return self._combined(np.add, other)
+
+    def __sub__(self, other: RowSparse) -> RowSparse:
+        return self._combined(np.subtract, other)
+
+    def __mul__(self, factor: float) -> RowSparse:
+        return self._scaled(np.multiply, factor)
+
+    def __truediv__(self, divisor: float) -> RowSparse:
+        return self._scaled(np.divide, divisor)
+
+    def __neg__(self) -> RowSparse:
+        return RowSparse(np.negative(self._data), self._indices, self._shape)
+
+    __radd__, __rmul__ = __add__, __mul__
+
     def add_to(self, table: Array, scale: float = 1) -> None:
         """Add `scale` times this array to `table` in place, touching only the stored rows.
 
@@ -175,7 +227,10 @@ class RowSparse:
         merge(table.shape, self.shape, "table")
         merge_dtypes(np.dtype(table.dtype.type), self.dtype, "table")
         ARITHMETIC.require(self.dtype, "table")
-        return as_operand(attributes.named("scale", attributes.real, scale), working_dtype(self.dtype), "scale")
+        return self._read_factor(scale, "scale")
+
+    def _read_factor(self, number: object, name: str) -> Array:
+        return as_operand(attributes.named(name, attributes.real, number), working_dtype(self.dtype), name)
 
 
 def _plan_update(table: Array) -> AddRows:
