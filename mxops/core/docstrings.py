@@ -21,6 +21,25 @@ req : {"write", "add", "null"} or a list of them, default "write"
 name : str, optional
     The name of the new node, when the inputs are Symbols.
 """
+# The updates share these. One that gives a keyword another meaning describes it itself.
+_OF_UPDATES = {
+    "wd": """\
+wd : float, default 0
+    The factor of the weight that is added to the gradient.
+""",
+    "rescale_grad": """\
+rescale_grad : float, default 1
+    Multiplies the gradient first.
+""",
+    "clip_gradient": """\
+clip_gradient : float, default -1
+    Bounds the magnitude of the gradient before `wd` is applied. If negative, nothing is clipped.
+""",
+    "lazy_update": """\
+lazy_update : bool, default True
+    With a `RowSparse` gradient, change only its stored rows. Otherwise the rest step too, with a gradient of 0.
+""",
+}
 
 
 def _with_parameters(docstring: str, parameters: str) -> str:
@@ -37,5 +56,6 @@ def document(function: FunctionType) -> None:
     annotations = function.__annotations__
     if function.__doc__ and "req" in annotations and "name" in annotations:
         shared = ONE_RESULT if annotations.get("out") is Output else SEVERAL_RESULTS
-        function.__doc__ = _with_parameters(function.__doc__, shared)
+        left = [text for key, text in _OF_UPDATES.items() if key in annotations and f"{key} : " not in function.__doc__]
+        function.__doc__ = _with_parameters(function.__doc__, "".join([*left, shared]))
     function.__annotations__ = inspect.unwrap(function).__annotations__ = {}

@@ -68,14 +68,8 @@ def adam_update(
         The share of the average squared gradient that is kept.
     epsilon : float, default 1e-8
         Keeps the divisor from 0.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
     clip_gradient : float, default -1
         Bounds the magnitude of the gradient after `wd` is applied. If negative, nothing is clipped.
-    lazy_update : bool, default True
-        With a `RowSparse` gradient, change only its stored rows. Otherwise the rest step too, with a gradient of 0.
 
     Returns
     -------
@@ -132,10 +126,6 @@ def rmsprop_update(
         Keeps the divisor from 0.
     clip_weights : float, default -1
         Bounds the magnitude of the new weight. If negative, nothing is clipped.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
     clip_gradient : float, default -1
         Bounds the magnitude of the gradient after `wd` is applied. If negative, nothing is clipped.
 
@@ -199,10 +189,6 @@ def rmspropalex_update(
         Bounds the magnitude of the new weight. If negative, nothing is clipped.
     gamma2 : float, default 0.9
         The share of `delta` that is kept.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
     clip_gradient : float, default -1
         Bounds the magnitude of the gradient after `wd` is applied. If negative, nothing is clipped.
 

@@ -51,14 +51,6 @@ def sgd_update(
         Its gradient.
     lr : float
         The learning rate.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
-    clip_gradient : float, default -1
-        Bounds the magnitude of the gradient before `wd` is applied. If negative, nothing is clipped.
-    lazy_update : bool, default True
-        With a `RowSparse` gradient, change only its stored rows. Otherwise the rest step too, with a gradient of 0.
 
     Returns
     -------
@@ -103,14 +95,6 @@ def sgd_mom_update(
         The learning rate.
     momentum : float, default 0
         The share of `mom` that is kept.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
-    clip_gradient : float, default -1
-        Bounds the magnitude of the gradient before `wd` is applied. If negative, nothing is clipped.
-    lazy_update : bool, default True
-        With a `RowSparse` gradient, change only its stored rows. Otherwise the rest step too, with a gradient of 0.
 
     Returns
     -------
@@ -161,12 +145,6 @@ def nag_mom_update(
         The learning rate.
     momentum : float, default 0
         The share of `mom` that is kept.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
-    clip_gradient : float, default -1
-        Bounds the magnitude of the gradient before `wd` is applied. If negative, nothing is clipped.
 
     Returns
     -------

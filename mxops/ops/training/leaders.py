@@ -68,8 +68,6 @@ def ftrl_update(
         Damps the first steps.
     wd : float, default 0
         The strength of the L2 penalty.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
     clip_gradient : float, default -1
         Bounds the magnitude of the gradient. If negative, nothing is clipped.
 
@@ -126,10 +124,6 @@ def ftml_update(
         The share of `v` that is kept.
     epsilon : float, default 1e-8
         Keeps the divisor from 0.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
     clip_grad : float, default -1
         Bounds the magnitude of the gradient after `wd` is applied. If negative, nothing is clipped.
 

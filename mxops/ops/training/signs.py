@@ -91,12 +91,6 @@ def signum_update(
         The share of `mom` that is kept.
     wd_lh : float, default 0
         Shrinks the weight itself, by `lr * wd_lh` of it.
-    wd : float, default 0
-        The factor of the weight that is added to the gradient.
-    rescale_grad : float, default 1
-        Multiplies the gradient first.
-    clip_gradient : float, default -1
-        Bounds the magnitude of the gradient before `wd` is applied. If negative, nothing is clipped.
 
     Returns
     -------
