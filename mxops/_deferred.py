@@ -7,6 +7,7 @@ from mxops.ops.index.raveling import ravel_multi_index, unravel_index
 from mxops.ops.index.sorting import argmax, argmax_channel, argmin, argsort, sort, topk
 from mxops.ops.math.angles import arccos, arcsin, arctan, degrees, radians
 from mxops.ops.math.hyperbolic import arccosh, arcsinh, arctanh, cosh, sinh
+from mxops.ops.math.log_sums import logsumexp
 from mxops.ops.math.logarithms import expm1, log1p, log2, log10
 from mxops.ops.math.logic import logical_not, logical_or, logical_xor
 from mxops.ops.math.mixed_precision import amp_cast, amp_multicast
@@ -22,6 +23,7 @@ from mxops.ops.nn.batch_normalization import batch_norm
 from mxops.ops.nn.convolutions import convolution, deconvolution
 from mxops.ops.nn.criteria import mae_regression_output, softmax_cross_entropy
 from mxops.ops.nn.dense import fully_connected
+from mxops.ops.nn.gelu import gelu
 from mxops.ops.nn.group_normalization import group_norm, instance_norm
 from mxops.ops.nn.losses import linear_regression_output, logistic_regression_output, make_loss
 from mxops.ops.nn.magnitudes import l2_normalization, lrn
@@ -161,6 +163,7 @@ __all__ = [
     "gamma",
     "gammaln",
     "gather_nd",
+    "gelu",
     "grid_generator",
     "group_norm",
     "hard_sigmoid",
@@ -178,6 +181,7 @@ __all__ = [
     "logical_or",
     "logical_xor",
     "logistic_regression_output",
+    "logsumexp",
     "lrn",
     "mae_regression_output",
     "make_loss",
