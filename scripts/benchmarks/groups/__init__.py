@@ -9,6 +9,7 @@ from benchmarks.groups import (
     company,
     detection,
     elementwise,
+    encoder,
     graph,
     indexing,
     layers,
@@ -45,7 +46,7 @@ GROUPS = {
     "company": company.WORKLOADS,
     "graph": graph.WORKLOADS,
     "sparse": sparse.WORKLOADS,
-    "training": [*training.WORKLOADS, *resnet.WORKLOADS],
+    "training": [*training.WORKLOADS, *resnet.WORKLOADS, *encoder.WORKLOADS],
     "models": models.WORKLOADS,
     "detection": detection.WORKLOADS,
 }
