@@ -1,6 +1,7 @@
 """MXNet's tensor operators over NumPy arrays: threaded, vectorised and differentiable.
 
-The names here are the public interface. So are those in `contrib`, `linalg` and `random`; subpackages are private.
+The names here are the public interface. So are those in `contrib`, `linalg`, `optimizer` and `random`.
+Everything else is private.
 """
 
 import importlib as _importlib
@@ -24,6 +25,7 @@ _defer("mxops._deferred")
 if _typing.TYPE_CHECKING:
     from mxops import contrib as contrib
     from mxops import linalg as linalg
+    from mxops import optimizer as optimizer
     from mxops import random as random
     from mxops._deferred import *  # noqa: F403
     from mxops._deferred import round as round
@@ -36,7 +38,7 @@ else:
     def __getattr__(name: str) -> object:
         if name == "__all__":
             return ["__version__", *(name for part in _parts() for name in part.__all__)]
-        if name in ("contrib", "linalg", "random"):
+        if name in ("contrib", "linalg", "optimizer", "random"):
             return _importlib.import_module(f"mxops.{name}")
         if name == "round":
             return globals().setdefault(name, _importlib.import_module("mxops._deferred").round)

@@ -39,18 +39,17 @@ def progress(model: mxops.Model) -> str:
 def fine_tune(model: mxops.Model, images: np.ndarray, labels: np.ndarray) -> None:
     """Stochastic gradient descent with momentum. It changes the arrays of `model.params` in place."""
     states = model.symbol.list_auxiliary_states()
-    velocities = {name: np.zeros_like(weight) for name, weight in model.params.items() if name not in states}
-    run = model.symbol.bind(model.params, grad_req=dict.fromkeys(velocities, "write"))
+    weights = {name: weight for name, weight in model.params.items() if name not in states}
+    run = model.symbol.bind(model.params, grad_req=dict.fromkeys(weights, "write"))
+    optimizer = mxops.optimizer.SGD(RATE, momentum=MOMENTUM)
     rng = np.random.default_rng(0)
     for epoch in range(EPOCHS):
-        rate, losses = RATE * (1 - epoch / EPOCHS), []
+        optimizer.learning_rate, losses = RATE * (1 - epoch / EPOCHS), []
         for batch in rng.permutation(len(images))[: len(images) // BATCH * BATCH].reshape(-1, BATCH):
             # A training pass also moves BatchNorm's means and variances.
             (probabilities,) = run.forward(data=images[batch], softmax_label=labels[batch], is_train=True)
             losses.append(-np.log(mxops.pick(probabilities, labels[batch]) + 1e-12).mean())
-            for name, gradient in run.backward().items():
-                velocities[name] = MOMENTUM * velocities[name] - rate * gradient
-                model.params[name] += velocities[name]
+            optimizer.update(weights, run.backward())
         print(f"epoch {epoch + 1}/{EPOCHS}  {progress(model)}  loss {np.mean(losses):.3f}", flush=True)
 
 

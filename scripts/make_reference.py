@@ -137,7 +137,7 @@ def api_page() -> str:
     blocks = [API_INTRODUCTION.rstrip(), _bullets(docstrings.ONE_RESULT)]
     for entry in entries:
         if entry.name == entry.main_name:
-            is_member = "." in entry.name and entry.name[0].isupper()
+            is_member = any(owner[0].isupper() for owner in entry.name.split(".")[:-1])
             blocks.append(f"{'###' if is_member else '##'} `{entry.name}`")
             if entry.signature() != entry.name:
                 blocks.append(f"```text\n{entry.signature()}\n```")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import mxops
 
 # The public modules beside the package itself.
-_FAMILIES = [mxops.contrib, mxops.linalg, mxops.random]
+_FAMILIES = [mxops.contrib, mxops.linalg, mxops.optimizer, mxops.random]
 # Classes that users get from a call and never make, with their public members where those are not all.
 _NOT_CONSTRUCTED = {"Operator", "Symbol", "Executor"}
 _ONLY_MEMBERS = {"Operator": ("backward", "infer_shape", "infer_type", "input_names", "num_outputs")}
@@ -76,6 +76,8 @@ def entries() -> Iterator[Entry]:
         for name in sorted(family.__all__, key=str.lower):
             value = getattr(family, name)
             yield Entry(f"{prefix}.{name}", value, f"{prefix}.{value.__name__}")
+            if inspect.isclass(value):
+                yield from _members(f"{prefix}.{name}", value)
 
 
 def listing() -> str:

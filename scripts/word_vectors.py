@@ -77,12 +77,11 @@ loss_and_gradients = mxops.value_and_grad(loss, argnums=(0, 1))
 
 
 def train_step(
-    vectors: np.ndarray, contexts: np.ndarray, centres: np.ndarray, targets: np.ndarray, rate: float
+    vectors: np.ndarray, contexts: np.ndarray, centres: np.ndarray, targets: np.ndarray, optimizer: mxops.optimizer.SGD
 ) -> float:
     """The gradients hold only the rows in the batch, so a step's time does not depend on the vocabulary."""
-    value, (by_vectors, by_contexts) = loss_and_gradients(vectors, contexts, centres, targets)
-    by_vectors.add_to(vectors, scale=-rate)
-    by_contexts.add_to(contexts, scale=-rate)
+    value, gradients = loss_and_gradients(vectors, contexts, centres, targets)
+    optimizer.update((vectors, contexts), gradients)
     return value.item()
 
 
@@ -90,11 +89,11 @@ def train(corpus: Corpus) -> tuple[np.ndarray, list[float]]:
     """The word vectors, and each epoch's mean loss."""
     rng = np.random.default_rng(0)
     vectors, contexts = initial_tables(len(corpus.vocabulary), rng)
-    losses = []
+    optimizer, losses = mxops.optimizer.SGD(RATE), []
     for epoch in range(EPOCHS):
-        rate, total, pairs = RATE * (1 - epoch / EPOCHS), 0.0, 0
+        optimizer.learning_rate, total, pairs = RATE * (1 - epoch / EPOCHS), 0.0, 0
         for centres, targets in corpus.batches(rng):
-            total += train_step(vectors, contexts, centres, targets, rate)
+            total += train_step(vectors, contexts, centres, targets, optimizer)
             pairs += len(centres)
         losses.append(total / max(pairs, 1))
         print(f"epoch {epoch + 1:2}/{EPOCHS}  loss {losses[-1]:.3f}", flush=True)

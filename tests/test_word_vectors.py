@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pytest
 
+import mxops
 import word_vectors
 
 
@@ -35,7 +36,7 @@ def test_a_step_matches_the_gradient_worked_out_by_hand():
     np.add.at(wanted_vectors, centres[:, 0], np.einsum("bt,btd->bd", pulls, contexts[targets]))
     np.add.at(wanted_contexts, targets, pulls[..., None] * vectors[centres])
 
-    loss = word_vectors.train_step(vectors, contexts, centres, targets, 0.1)
+    loss = word_vectors.train_step(vectors, contexts, centres, targets, mxops.optimizer.SGD(0.1))
 
     assert loss == pytest.approx(np.log1p(np.exp(-margins)).sum(), rel=1e-5)
     np.testing.assert_allclose(vectors, wanted_vectors, atol=1e-6)

@@ -63,15 +63,27 @@ cdef void descend(Rule rule, const Settings* given, real* w, const real* g, real
             w[i] = kept * w[i] + lr * sign[real](mom[i])
 
 
+cdef void accelerate(Rule rule, const Settings* given, real* w, const real* g, real* v, Py_ssize_t n) noexcept nogil:
+    """Unlike MXNet's `mom`, the velocity is free of the rate, so a new rate applies at once."""
+    cdef real lr = given.lr, wd = given.wd, momentum = given.momentum, slope, velocity
+    cdef bint looks_ahead = rule == NESTEROV
+    cdef Py_ssize_t i
+    for i in range(n):
+        slope = g[i] + wd * w[i]
+        velocity = momentum * v[i] + slope
+        w[i] -= lr * (momentum * velocity + slope if looks_ahead else velocity)
+        v[i] = velocity
+
+
 cdef void adam(const Settings* given, real* w, const real* g, real* mean, real* var, Py_ssize_t n) noexcept nogil:
     cdef real lr = given.lr, wd = given.wd, scale = given.rescale_grad, limit = bound(given.clip_gradient)
     cdef real beta1 = given.beta1, rest1 = 1 - given.beta1, beta2 = given.beta2, rest2 = 1 - given.beta2
-    cdef real epsilon = given.epsilon, slope, first, second
+    cdef real epsilon = given.epsilon, kept = 1 - given.shrinkage, slope, first, second
     cdef Py_ssize_t i
     for i in range(n):
         slope = within[real](scale * g[i] + wd * w[i], limit)
         first, second = beta1 * mean[i] + rest1 * slope, beta2 * var[i] + rest2 * slope * slope
-        w[i] -= lr * first / (square_root(second) + epsilon)
+        w[i] = kept * w[i] - lr * first / (square_root(second) + epsilon)
         mean[i], var[i] = first, second
 
 
@@ -131,6 +143,8 @@ cdef void update_reals(Rule rule, const Settings* settings, real** runs, Py_ssiz
         ftrl[real](settings, runs[0], runs[1], runs[2], runs[3], n)
     elif rule in (RMSPROP, RMSPROPALEX):
         rmsprop[real](rule, settings, runs[0], runs[1], runs[2], runs[3], runs[4], n)
+    elif rule in (HEAVY_BALL, NESTEROV):
+        accelerate[real](rule, settings, runs[0], runs[1], runs[2], n)
     else:
         descend[real](rule, settings, runs[0], runs[1], runs[2], n)
 

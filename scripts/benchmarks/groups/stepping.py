@@ -1,7 +1,5 @@
 """Sines, as of positions in a sequence, and a step of Adam; beside PyTorch."""
 
-import itertools
-import math
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any
@@ -18,17 +16,13 @@ def _floats(make: InputMaker, count: int, reach: float) -> list[Input]:
 
 
 def _our_adam(mx: ModuleType, weight: Any, grad: Any) -> tuple[Function, Sequence[Any]]:
-    steps = itertools.count(1)
+    weight, optimizer = weight.copy(), mx.optimizer.Adam(RATE, beta1=BETAS[0], beta2=BETAS[1], epsilon=EPSILON)
 
-    def step(_mx: ModuleType, weight: Any, mean: Any, var: Any) -> Any:
-        """PyTorch corrects the bias of the first steps, which here is up to the caller."""
-        t = next(steps)
-        root = math.sqrt(1 - BETAS[1] ** t)
-        return mx.adam_update(
-            weight, grad, mean, var, RATE * root / (1 - BETAS[0] ** t), epsilon=EPSILON * root, out=weight
-        )
+    def step(_mx: ModuleType) -> Any:
+        optimizer.update(weight, grad)
+        return weight
 
-    return step, [weight.copy(), mx.zeros_like(weight), mx.zeros_like(weight)]
+    return step, []
 
 
 def _torch_adam(torch: ModuleType, weight: Any, grad: Any) -> tuple[Function, Sequence[Any]]:

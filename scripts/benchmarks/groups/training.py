@@ -80,14 +80,19 @@ def epoch(
     centres: Any,
     targets: Any,
     batch_size: int,
-    rate: float,
+    rule: object,
 ) -> tuple[Any, Any]:
-    """Train copies of the tables, so that every call does the same work."""
+    """Train copies of the tables, so that every call does the same work. `rule` is the step's rate or optimiser."""
     vectors, contexts = vectors * 1, contexts * 1
     for start in range(0, len(centres), batch_size):
         batch = slice(start, start + batch_size)
-        step(module, vectors, contexts, centres[batch], targets[batch], rate)
+        step(module, vectors, contexts, centres[batch], targets[batch], rule)
     return vectors, contexts
+
+
+def mxops_epoch(mx: ModuleType, *arguments: Any) -> tuple[Any, Any]:
+    vectors, contexts, centres, targets, batch_size, rate = arguments
+    return epoch(mxops_step, mx, vectors, contexts, centres, targets, batch_size, mx.optimizer.SGD(rate))
 
 
 WORKLOADS = [
@@ -95,7 +100,7 @@ WORKLOADS = [
         "word vectors, one epoch",
         tables_and_pairs,
         spelled(
-            mxops=partial(epoch, mxops_step),
+            mxops=mxops_epoch,
             numpy=partial(epoch, numpy_step),
             torch=partial(epoch, torch_step),
         ),
