@@ -2,6 +2,7 @@
 
 from mxops.autodiff.transforms import grad, value_and_grad, vjp
 from mxops.core.pickling import publish
+from mxops.export import export_onnx
 from mxops.formats.mxnet import symbol_writing  # noqa: F401 (behind Symbol.save)
 from mxops.formats.mxnet.params_reading import load_params
 from mxops.formats.mxnet.params_writing import save_params
@@ -16,6 +17,7 @@ __all__ = [
     "Model",
     "Symbol",
     "Variable",
+    "export_onnx",
     "grad",
     "load_model",
     "load_params",

@@ -35,6 +35,10 @@ class Recorded(NamedTuple):
     dtype: str
     values: Sequence[float] = ()
 
+    @classmethod
+    def whole(cls, output: np.ndarray) -> "Recorded":
+        return cls(output.shape, output.dtype.name, output.ravel())
+
     def error(self, output: np.ndarray) -> float:
         if (output.shape, output.dtype) != (tuple(self.shape), self.dtype):
             return math.inf
@@ -46,16 +50,20 @@ class Recorded(NamedTuple):
         return float(np.where(np.isnan(gaps), math.inf, gaps).max(initial=0))
 
 
-def largest_error(folder: Path, inputs: dict[str, np.ndarray], recorded: Sequence[Recorded]) -> float:
-    outputs = mxops.load_model(folder / GRAPH, folder / WEIGHTS)(inputs)
-    return max(wanted.error(np.asarray(output)) for output, wanted in zip(outputs, recorded, strict=True))
+class Case(NamedTuple):
+    model: mxops.Model
+    inputs: dict[str, np.ndarray]
+    recorded: Sequence[Recorded]
+
+    def error(self, outputs: Sequence[np.ndarray]) -> float:
+        return max(wanted.error(np.asarray(output)) for output, wanted in zip(outputs, self.recorded, strict=True))
 
 
-def trained_error(folder: Path) -> float:
+def _trained_case(folder: Path) -> Case:
     with np.load(folder / "io.npz") as io:
         inputs = {key.removeprefix("in:"): io[key] for key in io if key.startswith("in:")}
         outputs = [io[f"out:{number}"] for number in range(sum(key.startswith("out:") for key in io))]
-    return largest_error(folder, inputs, [Recorded(y.shape, y.dtype.name, y.ravel()) for y in outputs])
+    return Case(mxops.load_model(folder / GRAPH, folder / WEIGHTS), inputs, [Recorded.whole(y) for y in outputs])
 
 
 def seeded(name: str, shape: Sequence[int], dtype: str, low: float, high: float, is_whole: bool) -> np.ndarray:
@@ -64,26 +72,57 @@ def seeded(name: str, shape: Sequence[int], dtype: str, low: float, high: float,
     return (np.floor(spread) if is_whole else spread).astype(dtype, copy=False)
 
 
-def seeded_error(path: Path) -> float:
+def _seeded_case(path: Path) -> Case:
     model = json.loads(gzip.decompress(path.read_bytes()))
     weights = {name: seeded(name, *recipe) for name, recipe in model["variables"].items()}
     inputs = {name: weights.pop(name) for name in model["inputs"]}
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, GRAPH).write_text(json.dumps(model["graph"]), "utf-8")
         mxops.save_params(Path(folder, WEIGHTS), weights)
-        return largest_error(Path(folder), inputs, [Recorded(**output) for output in model["outputs"]])
+        loaded = mxops.load_model(Path(folder, GRAPH), Path(folder, WEIGHTS))
+    return Case(loaded, inputs, [Recorded(**output) for output in model["outputs"]])
 
 
-def verdict(path: Path) -> tuple[str, str]:
+def models_in(folder: Path) -> list[Path]:
+    return sorted([*folder.glob("*.json.gz"), *(io.parent for io in folder.glob("*/io.npz"))])
+
+
+def read_case(path: Path) -> Case:
+    return _trained_case(path) if path.is_dir() else _seeded_case(path)
+
+
+def _exported_error(case: Case) -> tuple[float, str]:
+    """With fixed extents against MXNet, and then with free ones against mxops, on inputs of other shapes."""
+    import onnx_trials
+
+    fixed = {name: case.inputs[name] for name in case.model.input_names}
+    error = case.error(onnx_trials.exported_outputs(case.model, {name: x.shape for name, x in fixed.items()}, fixed))
+    shapes, inputs = onnx_trials.resized(case.model, fixed)
+    outputs = [np.asarray(y) for y in case.model(inputs)]
+    # An output with no recorded values depends on near ties.
+    wanted = [
+        Recorded.whole(y) if len(known.values) else Recorded(y.shape, y.dtype.name)
+        for y, known in zip(outputs, case.recorded, strict=True)
+    ]
+    free = Case(case.model, inputs, wanted).error(onnx_trials.exported_outputs(case.model, shapes, inputs))
+    return max(error, free), f" with {' '.join(map(str, shapes.values()))}"
+
+
+def verdict(path: Path, *, exports: bool = False) -> tuple[str, str]:
     """One word, and its details."""
     if path.is_dir() and not (path / GRAPH).exists():
         return "skipped", f"it has no {GRAPH}"
     try:
-        error = trained_error(path) if path.is_dir() else seeded_error(path)
+        case = read_case(path)
+        error, note = _exported_error(case) if exports else (case.error(case.model(case.inputs)), "")
     except (OSError, EOFError, ValueError, TypeError, LookupError) as problem:
-        missing = re.search(r"lacks the operators? ([^;\n]*)$", str(problem), re.MULTILINE)
-        return ("lacks", missing[1]) if missing else ("FAILED", f"{type(problem).__name__}: {problem}")
-    return "agrees" if error <= TOLERANCE else "FAILED", f"error {error:.1e}"
+        missing = re.findall(r"(?m)lacks the operators? ([^;\n]*)$|^  (.*), at ", str(problem))
+        return (
+            ("lacks", ", ".join(map("".join, missing)))
+            if missing
+            else ("FAILED", f"{type(problem).__name__}: {problem}")
+        )
+    return "agrees" if error <= TOLERANCE else "FAILED", f"error {error:.1e}{note}"
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -91,16 +130,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--only", default="", metavar="TEXT", help="the models whose names contain this")
+    parser.add_argument("--onnx", action="store_true", help="export each, check the file, and run it in ONNX Runtime")
     options = parser.parse_args(arguments)
     paths = []
     for folder in options.folders:
-        found = [*folder.glob("*.json.gz"), *(io.parent for io in folder.glob("*/io.npz"))]
-        paths += sorted(path for path in found if options.only in path.name)
+        found = models_in(folder)
+        paths += [path for path in found if options.only in path.name]
         if not found:
             parser.error(f"no model in {folder}")
     words = []
     for path in paths:
-        word, details = verdict(path)
+        word, details = verdict(path, exports=options.onnx)
         print(f"{path.name.removesuffix('.json.gz'):40} {word:8} {details}", flush=True)
         words.append(word)
     print(f"{words.count('agrees')} of {len(words)} models agree with MXNet, and {words.count('FAILED')} failed")

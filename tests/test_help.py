@@ -43,7 +43,14 @@ def test_each_parameter_is_described_once(entry):
 def test_examples_and_results_have_their_headings():
     sections = {entry.name: public_names.sections(entry.docstring()) for entry in ENTRIES}
     assert [name for name, parts in sections.items() if ">>>" in parts[""]] == []
-    returning_nothing = {"RowSparse.add_to", "Symbol.save", "save_params", "set_num_threads", "show_config"}
+    returning_nothing = {
+        "export_onnx",
+        "RowSparse.add_to",
+        "Symbol.save",
+        "save_params",
+        "set_num_threads",
+        "show_config",
+    }
     returning_nothing |= {f"optimizer.{name}.update" for name in mxops.optimizer.__all__}
     functions = [entry.name for entry in CALLED if inspect.isfunction(entry.value)]
     assert {name for name in functions if "Returns" not in sections[name]} == returning_nothing

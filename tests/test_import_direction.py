@@ -13,6 +13,7 @@ import mxops
 # From the top down. The package's own `__init__` and its other private modules stand above them all.
 LAYERS = [
     "cli contrib linalg mxnet random _config",
+    "export",
     "model optimizer",
     "formats",
     "graph autodiff",

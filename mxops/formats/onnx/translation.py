@@ -1,0 +1,133 @@
+"""A graph as ONNX values. What follows from weights and fixed shapes alone is computed here, once."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import cast as as_type
+
+import numpy as np
+
+from mxops.base.errors import REFUSALS, brief, listed, naming, shortened
+from mxops.base.shapes import Extents, PartialShape, merge, read_shape
+from mxops.base.types import Array, DType, Shape
+from mxops.core.call.execution import execute
+from mxops.formats.onnx import translators  # noqa: F401 (fills the table)
+from mxops.formats.onnx.table import TRANSLATORS
+from mxops.formats.onnx.values import Extent, Inexpressible, Value, cast, constant
+from mxops.graph.inference import DTYPE, SHAPE, Call, FlatGraph
+from mxops.graph.nodes import Entry
+
+# A constant with more items than this, and than its inputs have, is made by the runtime and not stored in the file.
+_MOST_ITEMS_STORED = 1 << 14
+# Sizes tried for a free extent, to see which other extents are multiples of it.
+_TRIALS = (12, 60)
+
+
+class Translation:
+    """`inputs` by name and `outputs` in order. What `shapes` and `dtypes` leave out follows from the graph."""
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        weights: Mapping[str, Array],
+        shapes: Mapping[str, object],
+        dtypes: Mapping[str, object],
+    ) -> None:
+        self._graph = graph = FlatGraph(entries)
+        names = [name for name in graph.arguments if name not in weights]
+        self._given = {**{name: array.shape for name, array in weights.items()}, **shapes}
+        self._shapes = graph.infer(SHAPE, self._given, declared=False)
+        self._dtypes = self._infer_dtypes({**{name: array.dtype for name, array in weights.items()}, **dtypes}, names)
+        self.inputs = {name: self._input(name, shapes.get(name)) for name in names}
+        values = {graph.arguments[name]: value for name, value in self.inputs.items()}
+        for name, array in weights.items():
+            values[graph.arguments[name]] = Value(array.dtype, array.shape, array, name=name)
+        problems: dict[str, list[str]] = {}
+        for call in graph.calls:
+            try:
+                with naming(call.node.label):
+                    results = self._results(call, [values[number] for number in call.inputs])
+            except Inexpressible as reason:
+                problems.setdefault(f"{call.node.op.name} {reason}".strip(), []).append(call.node.name)
+                results = [self._blank(number) for number in call.outputs]
+            for number, result in zip(call.outputs, results, strict=True):
+                value = values[number] = cast(result, self._dtypes[number])
+                value.shape = merge(value.shape, self._shapes[number])
+                value.name = value.name or f"{call.node.name}_output"
+        if problems:
+            lines = [f"\n  {what}, at {listed(nodes, 3)}" for what, nodes in problems.items()]
+            raise ValueError("this model cannot be exported, since it has" + "".join(lines))
+        self.outputs = [values[number] for number in graph.outputs]
+
+    def _infer_dtypes(self, given: dict[str, object], inputs: list[str]) -> list[DType]:
+        """An input that nothing decides, such as an index, is float32, as in MXNet."""
+        found = self._graph.infer(DTYPE, given)
+        for name in inputs:
+            if found[self._graph.arguments[name]] is None:
+                found = self._graph.infer(DTYPE, given := {**given, name: np.float32})
+        return as_type(list[DType], found)
+
+    def _blank(self, number: int) -> Value:
+        return Value(self._dtypes[number], self._shapes[number])
+
+    def _input(self, name: str, given: object) -> Value:
+        value = self._blank(self._graph.arguments[name])
+        if value.shape is None:
+            raise ValueError(f"the shape of the input {brief(name)} is needed, as the graph does not tell its rank")
+        if given is not None and value.shape != read_shape(given):
+            raise ValueError(f"{shortened(name)} cannot have the shape {given}, as the graph fixes it at {value.shape}")
+        value.name = name
+        return value
+
+    def _results(self, call: Call, inputs: list[Value]) -> Sequence[Value]:
+        translator = TRANSLATORS.get(call.node.op.name)
+        if (folded := self._folded(call, inputs, can_translate=translator is not None)) is not None:
+            return folded
+        if translator is None:
+            raise Inexpressible("" if inputs or not call.node.op.deterministic else "with a free extent")
+        results = translator(call.node.params, *inputs or [self._template(call.outputs[0])])
+        return [results] if isinstance(results, Value) else results
+
+    def _folded(self, call: Call, inputs: list[Value], can_translate: bool) -> list[Value] | None:
+        op, params, shapes = call.node.op, call.node.params, [_fixed(self._shapes[number]) for number in call.outputs]
+        arrays = [x.items for x in inputs]
+        for at in op.shape_inputs & set(range(len(inputs))):
+            if (shape := _fixed(inputs[at].shape)) is not None:
+                arrays[at] = np.broadcast_to(np.zeros((), inputs[at].dtype), shape)
+        known, fixed = [x for x in arrays if x is not None], [shape for shape in shapes if shape is not None]
+        varies = op.always_draws or op.draws_on_request(params) or op.written_states(params)
+        if varies or len(known) < len(arrays) or len(fixed) < len(shapes):
+            return None
+        stored = sum(x.items.size for x in inputs if x.items is not None)
+        if can_translate and sum(map(math.prod, fixed)) > max(stored, _MOST_ITEMS_STORED):
+            return None
+        out = [np.empty(shape, self._dtypes[number]) for shape, number in zip(fixed, call.outputs, strict=True)]
+        execute(op, params, known, out, "write")
+        return [constant(array) for array in out]
+
+    def _template(self, number: int) -> Value:
+        """A value like the result of an operator with no input, whose free extents only its users decide."""
+        like = self._blank(number)
+        if like.shape is not None:
+            like.extents = tuple(self._traced(number, at) if n is None else n for at, n in enumerate(like.shape))
+        return like
+
+    def _traced(self, number: int, axis: int) -> Extent:
+        """An extent as a multiple of one of an input's, as the batch of a recurrent layer's first state is."""
+        for name, source in self.inputs.items():
+            shape = source.shape or ()
+            for at in (at for at, extent in enumerate(shape) if extent is None):
+                trials = [{**self._given, name: (*shape[:at], size, *shape[at + 1 :])} for size in _TRIALS]
+                try:
+                    found = [
+                        as_type(Extents, self._graph.infer(SHAPE, trial, declared=False)[number]) for trial in trials
+                    ]
+                except REFUSALS:
+                    continue
+                factor = (found[0][axis] or 0) // _TRIALS[0]
+                if [each[axis] for each in found] == [factor * size for size in _TRIALS]:
+                    return source.extents[at] * factor
+        raise Inexpressible("with a free extent that is no multiple of an input's")
+
+
+def _fixed(shape: PartialShape) -> Shape | None:
+    return None if shape is None or None in shape else as_type(Shape, shape)

@@ -1,0 +1,15 @@
+"""Importing this fills the table."""
+
+from mxops.formats.onnx.translators import (  # noqa: F401
+    boxes,
+    drawing,
+    elementwise,
+    images,
+    indexing,
+    layers,
+    normalizations,
+    reductions,
+    sequences,
+    shapes,
+    windows,
+)
