@@ -1,23 +1,25 @@
 """A graph with its weights, ready to predict."""
 
-import difflib
-import os
+import warnings
 from collections.abc import Mapping, Sequence
 
-from mxops.base.errors import brief, listed, naming, shortened
+import numpy as np
+
+from mxops.base import attributes
+from mxops.base.errors import listed, naming
+from mxops.base.shapes import Extents
+from mxops.base.types import DType
+from mxops.core.call.operands import read_operand
 from mxops.core.types import Operand, Result
-from mxops.formats.arrays import StoredArray, StoredArrays
-from mxops.formats.files import FilePath
-from mxops.formats.mxnet.params_reading import load_params
-from mxops.formats.mxnet.symbol_reading import load_symbol
-from mxops.graph.inference import by_name
+from mxops.formats.members import Member, Source, as_member
+from mxops.formats.mxnet.assembly import cut, declare_shapes, like_weights, weights_for
+from mxops.formats.mxnet.checkpoints import checkpoint_in
+from mxops.formats.mxnet.params_reading import read_params
+from mxops.formats.mxnet.symbol_reading import read_symbol
+from mxops.graph.inputs import InputReader, variables_of
 from mxops.graph.nodes import require_runnable, topological_order
 from mxops.graph.passes.prediction import for_prediction
-from mxops.graph.symbols import Group, Symbol
-
-
-def _variables(symbol: Symbol) -> list[str]:
-    return symbol.list_arguments() + symbol.list_auxiliary_states()
+from mxops.graph.symbols import Symbol
 
 
 class Model:
@@ -40,7 +42,7 @@ class Model:
     Examples
     --------
     >>> model = mxops.Model(mxops.Variable("data") * mxops.Variable("scale"), {"scale": np.array([1.0, 10.0])})
-    >>> model(data=np.array([2.0, 3.0]))
+    >>> model(np.array([2.0, 3.0]))
     [array([ 2., 30.])]
     """
 
@@ -53,9 +55,9 @@ class Model:
         self.symbol = symbol
         self.params = params
         self._predictor = Symbol(for_prediction(symbol._entries))
-        self._arguments = dict.fromkeys(_variables(symbol))
-        self._needed = dict.fromkeys(_variables(self._predictor))
+        self._needed = dict.fromkeys(variables_of(self._predictor))
         self._executor = self._predictor.bind()
+        self._reader: InputReader | None = None
 
     @property
     def input_names(self) -> list[str]:
@@ -68,72 +70,71 @@ class Model:
     def __reduce__(self) -> tuple[type["Model"], tuple[Symbol, dict[str, Result]]]:
         return Model, (self.symbol, self.params)
 
-    def __call__(self, inputs: Mapping[str, Operand] | None = None, /, **named: Operand) -> list[Result]:
+    def __call__(self, /, *inputs: Operand | Mapping[str, Operand] | None, **named: Operand) -> list[Result]:
         """Predict.
+
+        If the graph cannot run on the dtypes given, its data inputs are cast to those that it needs. Indices never are.
 
         Parameters
         ----------
-        inputs, **named : dict of array_like, optional
-            An array for each of `input_names`.
+        *inputs, **named : array_like
+            An array for each of `input_names`: in that order, by name, or as one dict.
 
         Returns
         -------
         list of ndarray
             The outputs.
         """
-        if not isinstance(inputs, Mapping | None):
-            raise TypeError(f"the model takes its inputs by name: {listed(self.input_names)}")
-        arrays = {**self.params, **by_name(inputs, named, self._arguments)}
-        if missing := [name for name in self._needed if name not in arrays]:
-            raise ValueError(f"the model needs {listed(missing)}, for which the .params file has no value")
-        return self._executor.forward({name: arrays[name] for name in self._needed})
+        weights = {name: self.params[name] for name in self._needed if name in self.params}
+        dtypes = {name: _dtype_of(value, name) for name, value in weights.items()}
+        if (reader := self._reader) is None or reader.weights != dtypes:  # `params` is the caller's to change
+            reader = self._reader = InputReader(self.symbol, dtypes, replaceable=True)
+        return self._executor.forward(weights | reader.read(inputs, named))
 
 
-def weights_for(symbol: Symbol, stored: StoredArrays) -> dict[str, StoredArray]:
-    """The stored arrays that belong to the graph's variables, without the prefixes that checkpoints have."""
-    if not stored:
-        return {}
-    if isinstance(stored, list):
-        raise ValueError("its arrays have no names, so they cannot be matched with the graph's variables")
-    names = _variables(symbol)
-    found = ((name, stored.get(key)) for name in names for key in (name, f"aux:{name}", f"arg:{name}"))
-    weights = {name: value for name, value in found if value is not None}
-    if not weights:
-        raise ValueError(
-            f"none of its arrays ({listed(stored, 3)}) is a variable of the graph "
-            f"({listed(names, 3)}); from Gluon, use the two files of export(), not that of save_parameters()"
+def _dtype_of(value: Operand, name: str) -> DType:
+    dtype: DType = (value if type(value) is np.ndarray else read_operand(value, name)).dtype
+    return dtype
+
+
+def _assembled(
+    graph: Member, params: Member, outputs: str | Sequence[str] | None, shapes: Mapping[str, Extents]
+) -> Model:
+    whole = read_symbol(graph)
+    declare_shapes(whole, shapes)
+    with naming(graph.name):
+        symbol = cut(whole, outputs)
+        require_runnable(topological_order(symbol._entries))
+    stored = read_params(params)
+    with naming(params.name):
+        weights = weights_for(whole, stored)
+    model = Model(symbol, {name: weights[name] for name in variables_of(symbol) if name in weights})
+    if missing := like_weights(symbol, model.input_names):
+        warnings.warn(
+            f"{params.name} has no value for {listed(missing)}; what looks like a weight is then an input", stacklevel=3
         )
-    return weights
+    return model
 
 
-def _inner_output(internals: Symbol, name: str) -> Symbol:
-    try:
-        return internals[name]
-    except ValueError as error:
-        names = internals.list_outputs()
-        if name in names:
-            raise
-        near = difflib.get_close_matches(shortened(name), names)
-        raise ValueError(f"there is no output {brief(name)}; did you mean {listed(near)}?" if near else error) from None
-
-
-def _cut(symbol: Symbol, outputs: str | Sequence[str]) -> Symbol:
-    names = [outputs] if isinstance(outputs, str) else outputs
-    if not (isinstance(names, Sequence) and names and all(isinstance(name, str) for name in names)):
-        raise TypeError(f"outputs must be one name or a list of names, not {brief(outputs)}")
-    internals = symbol.get_internals()
-    return Group([_inner_output(internals, name) for name in names])
-
-
-def load_model(symbol_path: FilePath, params_path: FilePath, *, outputs: str | Sequence[str] | None = None) -> Model:
+def load_model(
+    symbol_path: Source,
+    params_path: Source | None = None,
+    *,
+    epoch: int | None = None,
+    outputs: str | Sequence[str] | None = None,
+) -> Model:
     """Read a graph and its weights, to predict for a batch of any size.
 
     Parameters
     ----------
-    symbol_path : str or path
-        A `-symbol.json` file.
-    params_path : str or path
+    symbol_path : str, path or binary file
+        The model: a tar or zip archive, a folder, a checkpoint's prefix, or one of a checkpoint's two files. Archives
+        are read in place, and a path may run on into one, as in "models.zip/det1". With `params_path`, it is the
+        `-symbol.json` file.
+    params_path : str, path or binary file, optional
         A `.params` file.
+    epoch : int, optional
+        Which of a checkpoint's `.params` files to read. The default is the latest.
     outputs : str or list of str, optional
         Inner outputs, such as "fc1_output", to give in place of the graph's own. What comes after them is left out, and
         may hold operators that mxops lacks.
@@ -141,12 +142,17 @@ def load_model(symbol_path: FilePath, params_path: FilePath, *, outputs: str | S
     Returns
     -------
     Model
-        A callable that takes its inputs by name and returns a list of outputs. It needs no labels for loss heads.
+        A callable that takes its inputs and returns a list of outputs. It needs no labels for loss heads.
 
     Raises
     ------
     ValueError
-        If the graph has operators that mxops lacks. The message lists them all.
+        If there are several models, or the graph has operators that mxops lacks. The message lists them all.
+
+    Warns
+    -----
+    UserWarning
+        If a variable looks like a weight but has no stored value.
 
     Examples
     --------
@@ -154,15 +160,20 @@ def load_model(symbol_path: FilePath, params_path: FilePath, *, outputs: str | S
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     (mxops.Variable("data") * mxops.Variable("scale")).save(f"{folder}/m-symbol.json")
     ...     mxops.save_params(f"{folder}/m-0000.params", {"arg:scale": np.array([1.0, 10.0])})
-    ...     model = mxops.load_model(f"{folder}/m-symbol.json", f"{folder}/m-0000.params")
-    >>> model.input_names, model(data=np.array([2.0, 3.0]))
+    ...     model = mxops.load_model(f"{folder}/m", epoch=0)
+    >>> model.input_names, model(np.array([2.0, 3.0]))
     (['data'], [array([ 2., 30.])])
     """
-    whole = load_symbol(symbol_path)
-    with naming(os.fspath(symbol_path)):
-        symbol = whole if outputs is None else _cut(whole, outputs)
-        require_runnable(topological_order(symbol._entries))
-    stored = load_params(params_path)
-    with naming(os.fspath(params_path)):
-        weights = weights_for(whole, stored)
-    return Model(symbol, {name: weights[name] for name in _variables(symbol) if name in weights})
+    with naming("load_model"):
+        if isinstance(params_path, int):
+            raise TypeError(f"params_path must be a file; for an epoch, write epoch={params_path}")
+        if epoch is not None:
+            epoch = attributes.named("epoch", attributes.count, epoch)
+            if params_path is not None:
+                raise ValueError("the epoch picks a .params file, so give one or the other")
+    if params_path is not None:
+        return _assembled(as_member(symbol_path), as_member(params_path), outputs, {})
+    with checkpoint_in(symbol_path) as found:
+        if found.graph is None:
+            raise ValueError(f"{found.weights(None).name}: there are weights but no graph; load_params opens them")
+        return _assembled(found.graph, found.weights(epoch), outputs, found.input_shapes())

@@ -1,7 +1,7 @@
 """Run every model in some folders through `load_model`, and compare its outputs with those recorded from MXNet.
 
 A folder may hold models of two forms:
-  NAME/          model-symbol.json, model-0000.params, and io.npz with the arrays in:INPUT and out:NUMBER
+  NAME/          a checkpoint or its archive, and io.npz with the arrays in:INPUT and out:NUMBER
   NAME.json.gz   a graph with a recipe for its values and a sample of its outputs; see docs/mxnet-models.md
 
 example:
@@ -63,7 +63,7 @@ def _trained_case(folder: Path) -> Case:
     with np.load(folder / "io.npz") as io:
         inputs = {key.removeprefix("in:"): io[key] for key in io if key.startswith("in:")}
         outputs = [io[f"out:{number}"] for number in range(sum(key.startswith("out:") for key in io))]
-    return Case(mxops.load_model(folder / GRAPH, folder / WEIGHTS), inputs, [Recorded.whole(y) for y in outputs])
+    return Case(mxops.load_model(folder), inputs, [Recorded.whole(y) for y in outputs])
 
 
 def seeded(name: str, shape: Sequence[int], dtype: str, low: float, high: float, is_whole: bool) -> np.ndarray:
@@ -110,8 +110,6 @@ def _exported_error(case: Case) -> tuple[float, str]:
 
 def verdict(path: Path, *, exports: bool = False) -> tuple[str, str]:
     """One word, and its details."""
-    if path.is_dir() and not (path / GRAPH).exists():
-        return "skipped", f"it has no {GRAPH}"
     try:
         case = read_case(path)
         error, note = _exported_error(case) if exports else (case.error(case.model(case.inputs)), "")

@@ -29,6 +29,13 @@ def test_a_different_output_fails(spoil, tmp_path, capsys):
     assert "FAILED" in capsys.readouterr().out
 
 
+def test_a_model_may_be_in_its_archive(tmp_path, capsys):
+    shutil.make_archive(tmp_path / "packed/model", "gztar", MODELS / "attention")
+    shutil.copy(MODELS / "attention/io.npz", tmp_path / "packed")
+    assert check_models.main([str(tmp_path)]) == 0
+    assert "1 of 1 models agree" in capsys.readouterr().out
+
+
 def test_seeded_graphs_agree_or_say_what_they_lack(tmp_path, capsys):
     variables = {"x": [[9], "float32", -1, 1, False], "w": [[9], "float32", 0, 50, True]}
     x, w = (check_models.seeded(name, *recipe) for name, recipe in variables.items())

@@ -2,16 +2,18 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
 from mxops._version import __version__
 from mxops.base.errors import REFUSALS
-from mxops.cli import convert, info, inspect
+from mxops.cli import convert, info, inspect, run
 from mxops.formats.terminal import printable
 
 _COMMANDS = (
     inspect,
+    run,
     convert,
     info,
 )
@@ -31,11 +33,17 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _show_warning(message: Warning | str, *_origin: object, **_more: object) -> None:
+    print(f"mxops: warning: {printable(str(message))}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status is 1 if the job cannot be done, and 2 for a wrong command line."""
     options = _parser().parse_args(arguments)
     try:
-        options.run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            options.run(options)
     except (OSError, ImportError, *REFUSALS) as error:
         message = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
         print(f"mxops: error: {printable(message)}", file=sys.stderr)

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from mxops.base.errors import brief, listed
@@ -19,8 +18,13 @@ _FREE_EXTENTS = ("n", "none", "?", "-1")
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     """The arguments that `open_model` reads."""
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a symbol file")
-    parser.add_argument("--params", type=Path, metavar="FILE", required=True, help="the weights")
+    parser.add_argument("model", metavar="MODEL", help="an archive, a folder, a checkpoint's prefix, or a symbol file")
+    parser.add_argument("--params", metavar="FILE", help="the weights, if MODEL is a symbol file")
+    add_choices(parser)
+
+
+def add_choices(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--epoch", type=int, metavar="N", help="default: the latest")
     parser.add_argument(
         "--outputs",
         type=lambda text: text.split(","),
@@ -31,7 +35,7 @@ def add_model(parser: argparse.ArgumentParser) -> None:
 
 
 def open_model(options: argparse.Namespace) -> Model:
-    return load_model(options.model, options.params, outputs=options.outputs)
+    return load_model(options.model, options.params, epoch=options.epoch, outputs=options.outputs)
 
 
 def _named_shape(text: str) -> tuple[str | None, Extents]:

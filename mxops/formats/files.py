@@ -14,8 +14,8 @@ HEAD_BYTES = 64
 _SIGNATURES = (
     (rb"\Z", "empty"),
     (rb"version https://git-lfs", "a Git LFS pointer; fetch the real file with `git lfs pull`"),
-    (rb"PK(\x03\x04|\x05\x06)", "a zip archive; unpack it, or read an .npz file with numpy.load"),
-    (rb"\x1f\x8b", "compressed with gzip; unpack it first"),
+    (rb"PK(\x03\x04|\x05\x06)", "a zip archive; give a model's archive to load_model alone"),
+    (rb"\x1f\x8b", "compressed with gzip; give a model's .tar.gz to load_model alone, and unpack anything else"),
     (rb"\x93NUMPY", "a NumPy .npy file; read it with numpy.load"),
     (rb"\x80[\x02-\x05]", "a Python pickle, which mxops never reads"),
     (rb"\x12\x01\0{6}", "a .params file; are the two paths swapped?"),

@@ -1,13 +1,15 @@
 """Text for a terminal. Names come from files, and must not break its lines or columns, or steer it."""
 
+import contextlib
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 # A longer cell pushes the rest of its own row to the right, and does not widen every other.
 _WIDEST_COLUMN = 100
 # The vowels and final consonants of Hangul join the syllable that came before.
 _JOINING_LETTERS = ("HANGUL JUNGSEONG", "HANGUL JONGSEONG")
+_BAR_WIDTH = 30
 
 
 def printable(text: str) -> str:
@@ -35,3 +37,23 @@ def in_columns(rows: Sequence[Sequence[str]]) -> list[str]:
         widest = max((width for width in widths if width <= _WIDEST_COLUMN), default=0)
         columns.append([cell + " " * (widest - width) for cell, width in zip(cells, widths, strict=True)])
     return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+
+
+@contextlib.contextmanager
+def progress_bar(total: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with how much is done. The bar is drawn only on a terminal, and wiped at the end."""
+    drawn = ""
+
+    def show(done: int) -> None:
+        nonlocal drawn
+        bar = f"[{'#' * (_BAR_WIDTH * done // total):{_BAR_WIDTH}}] {100 * done // total:3}% of {total:,} rows"
+        if bar != drawn and sys.stderr.isatty():
+            drawn = bar
+            print(f"\r{bar}", end="", file=sys.stderr, flush=True)
+
+    show(0)
+    try:
+        yield show
+    finally:
+        if drawn:
+            print(f"\r{' ' * len(drawn)}\r", end="", file=sys.stderr, flush=True)

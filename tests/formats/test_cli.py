@@ -124,7 +124,7 @@ def test_convert_takes_any_name_and_overwrites_nothing_unasked(run, tmp_path):
     ("arguments", "message"),
     [
         (["inspect", "absent.json"], "absent.json: No such file"),
-        (["inspect", GRAPH.with_name("io.npz")], "zip archive"),
+        (["inspect", DATA / "models"], "models; name one of"),
         (["convert", GRAPH], "not a .params file"),
         (["convert", WEIGHTS, "absent/out.npz"], "out.npz: No such file"),
     ],

@@ -23,3 +23,8 @@ BFLOAT16 = 12
 WRITABLE_CODES: dict[DType, int] = {np.dtype(name): code for code, name in enumerate(_NAMES_IN_MXNET_1)}
 # A variable that declares any other dtype gives its name under this key, which MXNet passes over.
 NAMED_DTYPE = "__numpy_dtype__"
+
+
+def is_params(head: bytes) -> bool:
+    """Whether a file with these first bytes is a `.params` file, or what truncation left of one."""
+    return bool(head) and LIST_MAGIC.to_bytes(8, "little").startswith(head[:8])

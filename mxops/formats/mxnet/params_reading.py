@@ -1,7 +1,7 @@
 """Reading `.params` files of every generation. docs/formats.md gives the layout."""
 
 import importlib
-import os
+import io
 from types import SimpleNamespace
 from typing import cast
 
@@ -10,9 +10,11 @@ import numpy as np
 from mxops.base.errors import brief, naming
 from mxops.base.types import Array, Shape
 from mxops.formats.arrays import SparseArray, StoredArray, StoredArrays
-from mxops.formats.files import HEAD_BYTES, FilePath, recognise
+from mxops.formats.files import HEAD_BYTES, recognise
+from mxops.formats.members import Member, Source
 from mxops.formats.mxnet import codes
 from mxops.formats.mxnet.binary import BinaryReader
+from mxops.formats.mxnet.checkpoints import weights_in
 from mxops.formats.mxnet.npz_reading import is_zip, read_npz
 from mxops.sparse.csr import read_csr, to_scipy
 from mxops.sparse.row_sparse import RowSparse
@@ -20,7 +22,7 @@ from mxops.sparse.row_sparse import RowSparse
 _SMALLEST_RECORD = 4
 
 
-def load_params(path: FilePath) -> StoredArrays:
+def load_params(path: Source) -> StoredArrays:
     """Read a file of arrays that any MXNet saved. Those of MXNet 2 are NumPy's `.npz`.
 
     Dense values are NumPy arrays (bfloat16 as float32), row-sparse ones `RowSparse`, and CSR ones SciPy's `csr_array`.
@@ -28,8 +30,8 @@ def load_params(path: FilePath) -> StoredArrays:
 
     Parameters
     ----------
-    path : str or path
-        The file.
+    path : str, path or binary file
+        The file. Of an archive, a folder or a prefix, as `load_model` takes them, the latest weights are read.
 
     Returns
     -------
@@ -49,12 +51,17 @@ def load_params(path: FilePath) -> StoredArrays:
     ...     mxops.load_params(f"{folder}/m-0000.params")
     {'arg:bias': array([1., 1.])}
     """
-    with open(os.fspath(path), "rb") as file, naming(os.fspath(path)):
+    with weights_in(path) as member:
+        return read_params(member)
+
+
+def read_params(member: Member) -> StoredArrays:
+    with member.open() as file, naming(member.name):
         head = file.read(HEAD_BYTES)
         if is_zip(head):
             return read_npz(file)
         _check_kind(head)
-        reader = BinaryReader(file)
+        reader = BinaryReader(cast(io.BufferedIOBase, file))
         reader.take(16, "the header")
         arrays = _read_arrays(reader)
         names = _read_names(reader, len(arrays))
@@ -63,13 +70,8 @@ def load_params(path: FilePath) -> StoredArrays:
     return dict(zip(names, arrays, strict=True)) if names else arrays
 
 
-def is_params(head: bytes) -> bool:
-    """Whether a file with these first bytes is a `.params` file, or what truncation left of one."""
-    return bool(head) and codes.LIST_MAGIC.to_bytes(8, "little").startswith(head[:8])
-
-
 def _check_kind(head: bytes) -> None:
-    if is_params(head):
+    if codes.is_params(head):
         return
     kind = "JSON, like a symbol file; are the two paths swapped?" if b"{" in head[:6] else None
     found = recognise(head) or kind

@@ -1,6 +1,5 @@
 """Building a graph from symbol JSON."""
 
-import os
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -12,7 +11,7 @@ from mxops.base.shapes import PartialShape
 from mxops.base.types import DType
 from mxops.core.operator import Operator
 from mxops.core.table import find_op
-from mxops.formats.files import FilePath
+from mxops.formats.members import Member, Source, as_member
 from mxops.formats.mxnet import codes
 from mxops.formats.mxnet.symbol_records import (
     SEED,
@@ -31,14 +30,14 @@ from mxops.graph.symbols import Symbol
 _LONGEST_PROBLEM = 300
 
 
-def load_symbol(path: FilePath) -> Symbol:
+def load_symbol(path: Source) -> Symbol:
     """Read a `-symbol.json` file that any MXNet up to 1.9, or `Symbol.save`, wrote.
 
     Operators that mxops lacks are kept, so that the graph can be listed, cut before them and saved again.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file
         The file.
 
     Returns
@@ -59,7 +58,11 @@ def load_symbol(path: FilePath) -> Symbol:
     ...     mxops.load_symbol(f"{folder}/m-symbol.json")
     <Symbol grown_output>
     """
-    with open(os.fspath(path), "rb") as file, naming(os.fspath(path)):
+    return read_symbol(as_member(path))
+
+
+def read_symbol(member: Member) -> Symbol:
+    with member.open() as file, naming(member.name):
         return _build(read_document(file))
 
 

@@ -51,9 +51,10 @@ class Document(NamedTuple):
 def read_document(file: BinaryIO) -> Document:
     opening = file.read(_OPENING_BYTES)
     _check_kind(opening)
-    require_at_most(MAX_BYTES, os.fstat(file.fileno()).st_size, "bytes", "the file")
+    require_at_most(MAX_BYTES, file.seek(0, os.SEEK_END), "bytes", "the file")
+    file.seek(0)
     try:
-        top = json.loads(opening + file.read(), strict=False)  # MXNet leaves most control characters unescaped
+        top = json.loads(file.read(), strict=False)  # MXNet leaves most control characters unescaped
     except RecursionError:
         raise ValueError(f"it is nested far more than {MAX_NESTING} levels deep, the most that is supported") from None
     except ValueError as error:
