@@ -51,6 +51,7 @@ def adam_update(
     """Take a step of Adam: `weight - lr * mean / (sqrt(var) + epsilon)`, after both have taken in the gradient.
 
     The bias of the first steps is not corrected. For that, multiply `lr` by `sqrt(1 - beta2**t) / (1 - beta1**t)`.
+    `mxops.optimizer.Adam` does so, and keeps the states.
 
     Parameters
     ----------

@@ -194,7 +194,7 @@ TRAINING = [
         "GELU",
         (16, 128),
         lambda *size: [(*size, 3072)] * 2,
-        lambda mx, x: mx.leaky_relu(x, act_type="gelu"),
+        lambda mx, x: mx.gelu(x),
         lambda torch, x: torch.nn.functional.gelu(x),
     ),
 ]
