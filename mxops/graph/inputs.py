@@ -135,12 +135,17 @@ class InputReader:
         settled = {name: dtype.newbyteorder("=") for name, dtype in self.weights.items()} | given
         if self._inferred(settled):
             return ()
-        data = [name for name in self.names if name not in self.indices and given[name].kind != "c"]
-        for name in data:
+        real = [name for name in self.names if given[name].kind != "c"]
+        for name in real:
             del settled[name]
-        # Where inputs need only agree with each other, the one that holds the most decides.
-        for name in sorted(data, key=lambda name: (given[name].kind != "f", -given[name].itemsize)):
+        # Where inputs need only agree with each other, an index decides, or else the one that holds the most.
+        real.sort(key=lambda name: (name not in self.indices, given[name].kind != "f", -given[name].itemsize))
+        for name in real:
             if (dtype := self.fitting_dtype(name, settled, given[name])) is None:
                 return ()  # no cast helps, and running the graph will say where it fails
+            if name in self.indices and dtype != given[name]:
+                raise TypeError(
+                    f"the model needs {name} as {dtype}, not {given[name]}; it is an index, so is never cast"
+                )
             settled[name] = dtype
-        return tuple((name, settled[name]) for name in data if settled[name] != given[name])
+        return tuple((name, settled[name]) for name in real if settled[name] != given[name])
