@@ -22,6 +22,7 @@ from mxops.core.table import defer as _defer
 
 # The rest loads on first use, which keeps `import mxops` quick.
 _defer("mxops._deferred")
+_defer("mxops.ops.numpy_mode.table")
 if _typing.TYPE_CHECKING:
     from mxops import contrib as contrib
     from mxops import linalg as linalg

@@ -157,8 +157,8 @@ def test_flags():
 def test_lookups_that_fail():
     with refused("'revrse'.*reverse", KeyError):
         mxops.get_op("revrse")
-    with refused("_npx_reshape", KeyError):
-        mxops.invoke("_npx_reshape", [[1]])
+    with refused("_npx_foreach", KeyError):
+        mxops.invoke("_npx_foreach", [[1]])
     with refused("string", TypeError):
         mxops.get_op(None)
 

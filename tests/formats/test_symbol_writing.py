@@ -7,6 +7,7 @@ import pytest
 
 import mxops
 from conformance.compare import difference
+from mxnet2_samples import expression_cases, model_cases, numpy_mode_operators
 from saved_files.jobs import UNKNOWN_TO_MXNET, recorded_cases, unrecorded_calls
 
 
@@ -26,10 +27,17 @@ def test_every_operator_survives_saving(path):
     jobs = {}
     for job in (*recorded_cases(), *unrecorded_calls()):
         jobs.setdefault(job.symbol._entries[0].node.op.name, []).append(job)
-    assert {*jobs, *UNKNOWN_TO_MXNET} == {name for name in mxops.list_ops() if not mxops.get_op(name).is_backward}
+    covered = {*jobs, *UNKNOWN_TO_MXNET, *(op.name for op in numpy_mode_operators())}
+    assert covered == {name for name in mxops.list_ops() if not mxops.get_op(name).is_backward}
     for cases in jobs.values():
         for job in cases[::8]:
             check_round_trip(job, path)
+
+
+def test_numpy_mode_operators_survive_saving(path):
+    for case in (*expression_cases(), *model_cases()):
+        case.model.symbol.save(path)
+        case.check(mxops.Model(mxops.load_symbol(path), case.model.params)(case.inputs))
 
 
 @pytest.mark.parametrize("job", list(unrecorded_calls()), ids=lambda job: job.label)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import mxops
+from mxnet2_samples import expression_cases, model_cases, numpy_mode_calls
 from table.samples import SAMPLES
 
 DATA = Path(__file__).parents[1] / "data"
@@ -34,13 +35,16 @@ def everything():
     public = {name: getattr(mxops, name) for name in dir(mxops) if not name.startswith("_")}
     fullest_last = sorted(SAMPLES, key=lambda sample: len(sample.attrs))
     calls = {s.op: (s.attrs_for("float32"), [x.shape for x in s.draw("float32")]) for s in fullest_last}
+    parameters = {name: attrs for name, (attrs, _) in calls.items()}
+    for case in (*expression_cases(), *model_cases()):
+        parameters |= {node.op.name: dict(vars(node.params)) for node in numpy_mode_calls(case.model.symbol)}
     product = mxops.Variable("w", dtype="float64") * mxops.Variable("x")
     return {
         "tables": {
             "public": {name: value for name, value in public.items() if callable(value)},
             "method": mxops.Operator.infer_shape,
             "operators": {name: (mxops.get_op(name), mxops.get_op(name).params) for name in mxops.list_ops()},
-            "params": {name: (attrs, mxops.get_op(name).params.parse(attrs)) for name, (attrs, _) in calls.items()},
+            "params": {name: (attrs, mxops.get_op(name).params.parse(attrs)) for name, attrs in parameters.items()},
             "partial": functools.partial(mxops.repeat, repeats=2),
             "rows": mxops.RowSparse([[1.0, 2.0]], [1], (2, 2)),
             "warning": mxops.DenseFallbackWarning("made dense"),

@@ -10,6 +10,7 @@ from mxops.base.params import OwnParams
 from mxops.formats.mxnet.symbol_records import SEED, TRAINING
 from mxops.graph.nodes import Node
 from mxops.graph.passes.rewriting import call
+from mxops.ops.numpy_mode.entries import MEANINGS
 
 if TYPE_CHECKING:
     from mxops.ops.math.binary_forms import ScalarParams
@@ -78,7 +79,7 @@ _FORMS: dict[str, Callable[[Node, OwnParams], Node]] = {
 
 
 def in_mxnet_form(node: Node) -> Node:
-    if hasattr(node.params, "is_int"):
+    if hasattr(node.params, "is_int") and node.op not in MEANINGS:
         return _with_scalar(node, cast("ScalarParams", node.params))
     if node.op and node.op.always_draws:
         return _with_hidden_seed(node, node.params)

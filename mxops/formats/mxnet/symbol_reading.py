@@ -12,7 +12,7 @@ from mxops.base.types import DType
 from mxops.core.operator import Operator
 from mxops.core.table import find_op
 from mxops.formats.members import Member, Source, as_member
-from mxops.formats.mxnet import codes
+from mxops.formats.mxnet import codes, version_2
 from mxops.formats.mxnet.symbol_records import (
     SEED,
     TRAINING,
@@ -31,7 +31,7 @@ _LONGEST_PROBLEM = 300
 
 
 def load_symbol(path: Source) -> Symbol:
-    """Read a `-symbol.json` file that any MXNet up to 1.9, or `Symbol.save`, wrote.
+    """Read a `-symbol.json` file that any MXNet, or `Symbol.save`, wrote.
 
     Operators that mxops lacks are kept, so that the graph can be listed, cut before them and saved again.
 
@@ -76,6 +76,8 @@ def _build(document: Document) -> Symbol:
     for record, used in zip(document.records, outputs_used, strict=True):
         inputs = [Entry(nodes[position], output) for position, output in record.inputs]
         record.op = RENAMED.get(record.op, record.op)
+        if document.version >= version_2.FIRST_VERSION:
+            version_2.respell(record)
         inputs += implied_inputs(record, document.version)
         record.attrs = upgraded_attrs(record, inputs, document.version, _takes_any_key(record))
         if document.version == UNVERSIONED:

@@ -15,6 +15,7 @@ from mxops.formats.onnx.table import TRANSLATORS
 from mxops.formats.onnx.values import Extent, Inexpressible, Value, cast, constant
 from mxops.graph.inference import DTYPE, SHAPE, Call, FlatGraph
 from mxops.graph.nodes import Entry
+from mxops.graph.passes.lowering import lowered
 
 # A constant with more items than this, and than its inputs have, is made by the runtime and not stored in the file.
 _MOST_ITEMS_STORED = 1 << 14
@@ -35,8 +36,10 @@ class Translation:
         self._graph = graph = FlatGraph(entries)
         names = [name for name in graph.arguments if name not in weights]
         self._given = {**{name: array.shape for name, array in weights.items()}, **shapes}
+        dtypes = self._decided({**{name: array.dtype for name, array in weights.items()}, **dtypes}, names)
+        self._graph = graph = FlatGraph(lowered(entries, self._given, dtypes))
         self._shapes = graph.infer(SHAPE, self._given, declared=False)
-        self._dtypes = self._infer_dtypes({**{name: array.dtype for name, array in weights.items()}, **dtypes}, names)
+        self._dtypes = as_type(list[DType], graph.infer(DTYPE, dtypes))
         self.inputs = {name: self._input(name, shapes.get(name)) for name in names}
         values = {graph.arguments[name]: value for name, value in self.inputs.items()}
         for name, array in weights.items():
@@ -58,13 +61,13 @@ class Translation:
             raise ValueError("this model cannot be exported, since it has" + "".join(lines))
         self.outputs = [values[number] for number in graph.outputs]
 
-    def _infer_dtypes(self, given: dict[str, object], inputs: list[str]) -> list[DType]:
+    def _decided(self, given: dict[str, object], inputs: list[str]) -> dict[str, object]:
         """An input that nothing decides, such as an index, is float32, as in MXNet."""
         found = self._graph.infer(DTYPE, given)
         for name in inputs:
             if found[self._graph.arguments[name]] is None:
                 found = self._graph.infer(DTYPE, given := {**given, name: np.float32})
-        return as_type(list[DType], found)
+        return given
 
     def _blank(self, number: int) -> Value:
         return Value(self._dtypes[number], self._shapes[number])
