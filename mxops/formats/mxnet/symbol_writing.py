@@ -21,11 +21,15 @@ from mxops.graph.symbols import Symbol
 _MXNET_VERSION = 10901
 
 
+def symbol_json(symbol: Symbol) -> str:
+    heads = rewritten(_with_one_node_a_variable(symbol._entries), in_mxnet_form)
+    # MXNet does not understand \u escapes.
+    return json.dumps(_document(heads), indent=2, ensure_ascii=False)
+
+
 def save_symbol(symbol: Symbol, path: FilePath) -> None:
     with naming(os.fspath(path)):
-        heads = rewritten(_with_one_node_a_variable(symbol._entries), in_mxnet_form)
-        # MXNet does not understand \u escapes.
-        content = json.dumps(_document(heads), indent=2, ensure_ascii=False).encode()
+        content = symbol_json(symbol).encode()
         with replacing(path) as file:
             file.write(content + b"\n")
 
