@@ -108,11 +108,11 @@ def _full_like(params: FullLikeParams, data: Sketch) -> Sketch:
     return C.broadcast_like(value.with_rank(data.ndim), data)
 
 
-define("_npi_where", lambda _, *arrays: where(*arrays), inputs=("condition", "x", "y"), index=0)
+define("_npi_where", lambda _, *arrays: where(*arrays), promotion.arithmetic, inputs=("condition", "x", "y"), index=0)
 for _name, _choice in {
     "lscalar": lambda params, condition, data: where(condition, data.constant(params.scalar), data),
     "rscalar": lambda params, condition, data: where(condition, data, data.constant(params.scalar)),
 }.items():
-    define(f"_npi_where_{_name}", _choice, params=OtherwiseParams, inputs=("condition", "x"), index=0)
+    define(f"_npi_where_{_name}", _choice, promotion.arithmetic, OtherwiseParams, inputs=("condition", "x"), index=0)
 define("_npi_where_scalar2", _two_numbers, lambda _, dtype: Typing(dtype, FLOAT32), TwoNumbersParams, is_flat=True)
 define("_npi_full_like", _full_like, lambda p, dtype: Typing(dtype, p.dtype or dtype), FullLikeParams, is_flat=True)

@@ -3,6 +3,8 @@
 import functools
 from collections.abc import Callable
 
+import numpy as np
+
 from mxops.base import attributes
 from mxops.base.params import Params, attribute
 from mxops.base.shapes import read_axes
@@ -71,7 +73,9 @@ class PositionParams(Params):
 
 
 def _summed(params: FoldParams | CumsumParams, dtype: DType) -> Typing:
-    return promotion.computed_as(params.dtype or (INT64 if dtype == BOOL else dtype))
+    """Narrow integers wrap to the same result afterwards, and few other runtimes can sum them."""
+    result = params.dtype or (INT64 if dtype == BOOL else dtype)
+    return Typing(result if result.kind == "f" or result == np.int32 else INT64, result)
 
 
 def _averaged(params: FoldParams | SpreadParams, dtype: DType) -> Typing:
