@@ -142,7 +142,10 @@ class InputReader:
         real.sort(key=lambda name: (name not in self.indices, given[name].kind != "f", -given[name].itemsize))
         for name in real:
             if (dtype := self.fitting_dtype(name, settled, given[name])) is None:
-                return ()  # no cast helps, and running the graph will say where it fails
+                # Promotion may have hidden that an earlier input was too wide. If not, running says where it fails.
+                floats = {each for each in self.names if given[each].kind == "f"} - self.indices
+                usual = {each: _USUAL_DTYPE for each in floats if given[each] != _USUAL_DTYPE}
+                return tuple(usual.items()) if self._inferred(settled | given | usual) else ()
             if name in self.indices and dtype != given[name]:
                 raise TypeError(
                     f"the model needs {name} as {dtype}, not {given[name]}; it is an index, so is never cast"

@@ -169,3 +169,16 @@ def test_hard_result(name, inputs, attrs, expected):
 def test_refusal(name, count, attrs, message):
     with pytest.raises((ValueError, TypeError), match=f"{name}: .*{message}"):
         run(name, *[np.ones((2, 3), "int32")] * count, **attrs)
+
+
+def test_the_weights_tell_the_shape_of_an_image_that_is_scaled_and_transposed():
+    (case, _) = (case for case in model_cases() if "convolutional" in case.label)
+    symbol = case.model.symbol
+    shapes = symbol.infer_shape_partial({name: array.shape for name, array in case.model.params.items()})[0]
+    assert shapes[symbol.list_arguments().index("data")] == (None, None, None, 3)
+
+
+def test_a_model_narrows_inputs_that_would_promote_each_other():
+    total = run("_npi_add", mxops.Variable("a"), mxops.Variable("b"))
+    model = mxops.Model(mxops.dot(total, mxops.Variable("weight")), {"weight": np.float32([[1], [10]])})
+    assert_array_equal(model([[1.0, 2.0]], [[3.0, 4.0]])[0], np.float32([[64]]), strict=True)

@@ -4,6 +4,7 @@ import numpy as np
 
 from mxops.base import attributes
 from mxops.base.params import Params, attribute
+from mxops.base.shapes import same_shape
 from mxops.base.types import DType
 from mxops.ops.numpy_mode import promotion
 from mxops.ops.numpy_mode.entries import PAIR, define
@@ -44,7 +45,7 @@ def _with_number(name: str, classic: str, typing: TypingRule, is_flat: bool = Fa
     def formula(params: NumberParams, data: Sketch) -> Sketch:
         return getattr(C, f"_{classic}_scalar")(data, scalar=params.scalar)  # type: ignore[no-any-return]
 
-    define(f"{prefix}_{name}_scalar", formula, typing, NumberParams, is_flat=is_flat)
+    define(f"{prefix}_{name}_scalar", formula, typing, NumberParams, shapes=same_shape, is_flat=is_flat)
 
 
 _ARITHMETIC = {"add": "add", "subtract": "sub", "multiply": "mul", "mod": "mod", "power": "power"}

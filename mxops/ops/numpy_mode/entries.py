@@ -6,7 +6,7 @@ from typing import TypeAlias, cast
 
 from mxops.base.dtypes import REALS, DTypes
 from mxops.base.params import OwnParams, Params
-from mxops.base.shapes import Extents, Shapes, shape_rule
+from mxops.base.shapes import Extents, ShapeRule, Shapes, shape_rule
 from mxops.base.types import DType
 from mxops.base.views import View
 from mxops.core.definition import ZERO_GRADIENT, Definition, Gradient, Role, reshaped_view
@@ -91,10 +91,14 @@ def define(
     inputs: tuple[str, ...] | Callable[[OwnParams], tuple[str, ...]] = ("data",),
     outputs: int | Callable[[OwnParams], int] = 1,
     index: int | None = None,
+    shapes: ShapeRule | None = None,
     is_flat: bool = False,
     only_reshapes: bool = False,
 ) -> None:
-    """List an operator under its name and aliases. One that `is_flat` has the gradient zero."""
+    """List an operator under its name and aliases. One that `is_flat` has the gradient zero.
+
+    A formula tells only the outputs' shapes. With a rule in `shapes`, a model's input can be found from its weights.
+    """
     meaning = Meaning(formula, typing, index)
 
     def plan(params: Params, *views: View) -> Plan:
@@ -113,7 +117,7 @@ def define(
         inputs=inputs,
         outputs=outputs,
         roles={} if index is None else {index: Role("index", REALS)},
-        shapes=shape_rule(meaning.shapes),
+        shapes=shapes or shape_rule(meaning.shapes),
         dtypes=meaning.dtypes,
         gradient=ZERO_GRADIENT if is_flat else Gradient(gradient, inputs="all"),
         plan=None if only_reshapes else plan,

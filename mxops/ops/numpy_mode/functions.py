@@ -6,6 +6,7 @@ import numpy as np
 
 from mxops.base import attributes
 from mxops.base.params import Params, attribute
+from mxops.base.shapes import same_shape
 from mxops.base.types import DType
 from mxops.ops.numpy_mode import promotion
 from mxops.ops.numpy_mode.entries import define
@@ -14,7 +15,7 @@ from mxops.ops.numpy_mode.sketches import C, Sketch, where
 
 
 def _like_classic(name: str, typing: TypingRule, classic: str | None = None) -> None:
-    define(f"_npi_{name}", lambda _, data: getattr(C, classic or name)(data), typing)
+    define(f"_npi_{name}", lambda _, data: getattr(C, classic or name)(data), typing, shapes=same_shape)
 
 
 _REAL_FUNCTIONS = """exp expm1 log log2 log10 log1p sqrt cbrt degrees radians

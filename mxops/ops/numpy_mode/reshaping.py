@@ -2,9 +2,10 @@
 
 from mxops.base import attributes
 from mxops.base.params import Params, attribute
-from mxops.base.shapes import read_axes
+from mxops.base.shapes import Shapes, read_axes
 from mxops.ops.numpy_mode.entries import define
 from mxops.ops.numpy_mode.sketches import C, Sketch, UndecidedError
+from mxops.ops.shape.reordering import TRANSPOSE, TransposeParams
 
 _INFER, _COPY, _DROP, _COPY_REST, _MERGE, _SPLIT = range(-1, -7, -1)
 _CLASSIC_CODES = {_COPY: 0, _COPY_REST: -2, _MERGE: -3, _SPLIT: -4}
@@ -72,6 +73,10 @@ def _transpose(params: OrderParams, data: Sketch) -> Sketch:
     return data.transposed(read_axes(params.axes, data.ndim, "axes") if params.axes else range(data.ndim)[::-1])
 
 
+def _transpose_shapes(params: OrderParams, inputs: Shapes, outputs: Shapes) -> tuple[Shapes, Shapes]:
+    return TRANSPOSE.shapes(TransposeParams(params.axes or ()), inputs, outputs)
+
+
 def _moveaxis(params: MoveParams, data: Sketch) -> Sketch:
     sources = read_axes(params.source, data.ndim, "source")
     placed = dict(zip(read_axes(params.destination, data.ndim, "destination"), sources, strict=True))
@@ -93,7 +98,7 @@ def _broadcast_to(params: TargetParams, data: Sketch) -> Sketch:
 
 define("_npx_reshape _npi_reshape _np_reshape", _reshape, params=NewShapeParams, only_reshapes=True)
 define("_npi_squeeze", _squeeze, params=SomeAxesParams, only_reshapes=True)
-define("_npi_transpose", _transpose, params=OrderParams)
+define("_npi_transpose", _transpose, params=OrderParams, shapes=_transpose_shapes)
 define("_npi_moveaxis", _moveaxis, params=MoveParams)
 define("_npi_flip", _flip, params=SomeAxesParams)
 define("_npi_broadcast_to", _broadcast_to, params=TargetParams)

@@ -22,7 +22,8 @@ def test_models_agree_with_a_free_batch_and_length(case, tmp_path):
 
 @pytest.mark.parametrize("case", expression_cases(), ids=str)
 def test_expressions_agree(case, tmp_path):
-    is_free = not any(name in case.label for name in ("pick", "sequence_mask"))  # their other input fixes the batch
+    # Another input fixes the batch, or the result's rank depends on it.
+    is_free = not any(name in case.label for name in ("pick", "sequence_mask", "np.squeeze"))
     shapes = {name: (None, *x.shape[1:]) if x.ndim == 3 and is_free else x.shape for name, x in case.inputs.items()}
     if case.label == "i ** 2":
         with pytest.raises(ValueError, match="_power_scalar on int32"):

@@ -2,6 +2,7 @@
 
 from mxops.formats.onnx.translators import (  # noqa: F401
     boxes,
+    diagonals,
     drawing,
     elementwise,
     images,

@@ -1,4 +1,4 @@
-"""What MXNet 2's graphs need besides the other translators, once graph/passes/lowering.py has made them classic."""
+"""The diagonals of matrices."""
 
 import numpy as np
 
@@ -6,12 +6,6 @@ from mxops.base.params import OwnParams
 from mxops.formats.onnx.arranging import reshape
 from mxops.formats.onnx.table import translates
 from mxops.formats.onnx.values import Inexpressible, Value, constant, op, require
-
-
-@translates("_npi_squeeze")
-def _squeeze(p: OwnParams, x: Value) -> Value:
-    """It is left where the rank of its input or its result depends on a free extent."""
-    return x if p.axis == () else op("Squeeze", x, p.axis)
 
 
 @translates("diag")
