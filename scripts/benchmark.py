@@ -4,6 +4,8 @@ examples:
   python scripts/benchmark.py                          every row, in a few minutes
   python scripts/benchmark.py --quick transpose tiny   rows and groups chosen by name
   python scripts/benchmark.py large --scale odd --json odd.json
+  python scripts/benchmark.py frozen                   frozen models beside ONNX Runtime and OpenVINO
+  python scripts/benchmark.py frozen resnet bert --models FOLDER --batches 1 --quick
   python scripts/benchmark.py --load run.json --markdown --chart ratios.svg
   python scripts/benchmark.py --load run.json odd.json       a column of ratios for each run
 """
@@ -19,22 +21,37 @@ from pathlib import Path
 from typing import TextIO
 
 from benchmarks import tables
+from benchmarks.frozen.engines import PREDICTION
 from benchmarks.groups import GROUPS
 from benchmarks.inputs import DTYPES, SCALES
-from benchmarks.libraries import LIBRARIES
+from benchmarks.libraries import LIBRARIES, RUNTIMES
 from benchmarks.machine import available_cores, describe_machine
-from benchmarks.results import Run
-from benchmarks.runner import QUICK, THOROUGH, Runner
+from benchmarks.results import FROZEN, Run
+from benchmarks.runner import QUICK, QUICK_ON_MODELS, REFEREE, THOROUGH, THOROUGH_ON_MODELS, Runner
 from benchmarks.worker_process import WorkerError
 from benchmarks.workload import Workload
+
+CACHE = Path(__file__).resolve().parents[1] / "build" / "frozen-models"
+
+
+def batch_sizes(text: str) -> list[int]:
+    sizes = [int(size) for size in text.split(",")]
+    if min(sizes) < 1:
+        raise ValueError(text)
+    return sizes
 
 
 def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     installed = [name for name, library in LIBRARIES.items() if library.is_installed()]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
-    add("rows", nargs="*", help=f"groups ({', '.join(GROUPS)}) or regular expressions for row names")
-    add("--libraries", default=",".join(installed), help="separated by commas (default: %(default)s)")
+    add(
+        "rows",
+        nargs="*",
+        help=f"groups ({', '.join(GROUPS)}) or regular expressions for row names; "
+        f"or {FROZEN}, and regular expressions for its models",
+    )
+    add("--libraries", help=f"separated by commas (default: those of {','.join(installed)} that suit the rows)")
     add("--threads", type=int, default=available_cores(), help="default: %(default)s")
     add("--dtype", choices=DTYPES, default="float32")
     add("--scale", choices=SCALES, default="listed", help="large: ten times the elements; short: short rows")
@@ -44,11 +61,26 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--load", type=Path, metavar="FILE", nargs="+", help="report on saved runs, measuring nothing")
     add("--markdown", action="store_true", help="print a Markdown table; progress goes to standard error")
     add("--chart", type=Path, metavar="FILE.svg", help="draw the ratios (of the first run, if several)")
+    add = parser.add_argument_group(
+        f"for {FROZEN}, where --quick also leaves out the first result and the memory"
+    ).add_argument
+    add(
+        "--models", type=Path, action="append", default=[], metavar="FOLDER", help="more, as check_models.py reads them"
+    )
+    add("--batches", type=batch_sizes, default=[1, 16], metavar="N,...", help="default: 1,16")
+    add("--cache", type=Path, default=CACHE, metavar="FOLDER", help="keeps the exports (default: build/frozen-models)")
     options = parser.parse_intermixed_args(arguments)
 
-    chosen = options.libraries.split(",")
+    suitable = PREDICTION.spellings.keys() - {REFEREE} if FROZEN in options.rows else LIBRARIES.keys() - set(RUNTIMES)
+    chosen = options.libraries.split(",") if options.libraries else [name for name in installed if name in suitable]
     if unavailable := [name for name in chosen if name not in installed]:
         parser.error(f"not among the installed libraries ({', '.join(installed)}): {', '.join(unavailable)}")
+    if unsuitable := [name for name in chosen if name not in suitable]:
+        parser.error(f"these rows do not run in {', '.join(unsuitable)}")
+    if FROZEN in options.rows and (options.dtype, options.scale) != ("float32", "listed"):
+        parser.error(f"{FROZEN} takes neither --dtype nor --scale")
+    if options.models and FROZEN not in options.rows:
+        parser.error(f"--models is for the group {FROZEN}")
     options.libraries = [name for name in LIBRARIES if name in chosen]
     for name, count in ("--threads", options.threads), ("--rounds", options.rounds):
         if count is not None and count < 1:
@@ -101,6 +133,30 @@ def measure(options: argparse.Namespace, progress: TextIO) -> Run:
     return run
 
 
+def measure_frozen(options: argparse.Namespace, progress: TextIO) -> Run:
+    from benchmarks.frozen.exports import Source, select_models  # it loads mxops, which other rows leave to workers
+
+    models = select_models(options.models, [pattern for pattern in options.rows if pattern != FROZEN])
+    effort = QUICK_ON_MODELS if options.quick else THOROUGH_ON_MODELS
+    effort = dataclasses.replace(effort, medians=options.rounds or effort.medians)
+    with closing(Runner(options.libraries, options.threads, options.scale, options.dtype, effort)) as runner:
+        run = Run(describe_machine(), runner.versions(), options.threads, options.dtype, options.scale)
+        print(tables.setting_line(run), file=progress)
+        for batch in options.batches:
+            group = f"{FROZEN}, batch {batch}"
+            print(tables.text_heading(run, group), file=progress)
+            for name, path in models.items():
+                try:
+                    workload = Source(name, path, options.cache).workload(batch)
+                except ValueError as error:
+                    print(f"{name}: skipped, {' '.join(str(error).split())}", file=progress)
+                    continue
+                run.rows.append(runner.measure(group, dataclasses.replace(workload, measures_memory=not options.quick)))
+                print(tables.text_row(run, run.rows[-1]), file=progress, flush=True)
+    print("", *tables.summary_lines(run), sep="\n", file=progress)
+    return run
+
+
 def load_run(path: Path) -> Run:
     try:
         return Run.load(path)
@@ -112,7 +168,8 @@ def report(options: argparse.Namespace) -> list[Run]:
     if options.load:
         runs = [load_run(path) for path in options.load]
     else:
-        runs = [measure(options, progress=sys.stderr if options.markdown else sys.stdout)]
+        progress = sys.stderr if options.markdown else sys.stdout
+        runs = [(measure_frozen if FROZEN in options.rows else measure)(options, progress)]
     if options.json:
         runs[0].save(options.json)
     if options.markdown or (options.load and not options.chart):

@@ -26,6 +26,8 @@ def draw_chart(run: Run, path: Path) -> None:
     heading = "Speed of mxops over the fastest peer on each row"
     if mean := run.geometric_mean(HEADLINE_GROUP):
         heading += f" (geometric mean {mean:.2f})"
+    if means := [f"{mean:.2f} ({group})" for group in run.frozen_groups if (mean := run.geometric_mean(group))]:
+        heading += f"\nGeometric mean: {', '.join(means)}"
 
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(8, 1.3 + 0.22 * len(rows)), layout="constrained")

@@ -110,6 +110,15 @@ class MXNet(Library):
         return value.asnumpy()
 
 
+class OpenVino(Library):
+    def module(self) -> ModuleType:
+        sys.modules["openvino_telemetry"] = None  # the usage reporter that pip installs beside it must not load
+        return super().module()
+
+    def version(self) -> str:
+        return str(self.module().__version__).partition("-")[0]
+
+
 def mxnet_interpreter() -> str:
     """Absolute, because workers start in another folder."""
     found = shutil.which(os.environ.get("MXNET_PYTHON", ""))
@@ -118,6 +127,8 @@ def mxnet_interpreter() -> str:
 
 OURS = "mxops"
 MAIN_PEERS = ("numpy", "torch", "jax")
+# They run only whole models, in the frozen group.
+RUNTIMES = ("onnxruntime", "openvino")
 
 # In the order of the tables' columns.
 LIBRARIES = {
@@ -127,6 +138,8 @@ LIBRARIES = {
         Library("numpy", "NumPy"),
         Torch("torch", "PyTorch"),
         Jax("jax", "JAX"),
+        Library("onnxruntime", "ONNX Runtime"),
+        OpenVino("openvino", "OpenVINO"),
         MXNet("mxnet", "MXNet", mxnet_interpreter()),
         Library("scipy", "SciPy"),
     )

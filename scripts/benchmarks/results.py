@@ -8,6 +8,8 @@ from pathlib import Path
 from benchmarks.libraries import OURS
 
 COPY = "copy"
+# Its rows have a group for each batch size, whose name starts so.
+FROZEN = "frozen"
 
 
 @dataclass
@@ -21,6 +23,8 @@ class Row:
     yardstick: str = COPY
     yardstick_seconds: float | None = None
     peak_bytes: dict[str, int] = field(default_factory=dict)
+    # From loading a model to its first result.
+    first_seconds: dict[str, float] = field(default_factory=dict)
 
     @property
     def fastest_peer(self) -> str | None:
@@ -54,6 +58,10 @@ class Run:
     dtype: str
     scale: str
     rows: list[Row] = field(default_factory=list)
+
+    @property
+    def frozen_groups(self) -> list[str]:
+        return list(dict.fromkeys(row.group for row in self.rows if row.group.startswith(FROZEN)))
 
     def compared_rows(self, group: str) -> list[Row]:
         return [row for row in self.rows if row.group == group and row.ratio is not None]

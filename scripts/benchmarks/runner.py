@@ -28,6 +28,9 @@ class Effort:
 
 THOROUGH = Effort(medians=3, duration=0.04)
 QUICK = Effort(medians=1, duration=0.02)
+# A whole model's call is long, and the first few after a pause are slow.
+THOROUGH_ON_MODELS = Effort(medians=5, duration=0.3)
+QUICK_ON_MODELS = Effort(medians=2, duration=0.1)
 
 
 class Runner:
@@ -76,7 +79,7 @@ class Runner:
                 if name not in workload.spellings:
                     continue
                 try:
-                    bytes_written = worker.ask("prepare", workload.name, folder)
+                    bytes_written = worker.ask("prepare", workload.pattern or workload.name, folder)
                 except WorkerError as error:
                     row.errors[name] = str(error)
                     continue
@@ -90,7 +93,9 @@ class Runner:
         for name in self.libraries:
             if name in workload.spellings and name not in row.errors:
                 with closing(WorkerProcess(LIBRARIES[name], self.workers[name].threads)) as fresh:
-                    row.peak_bytes[name] = fresh.ask("peak_bytes", workload.name, folder)
+                    seconds, row.peak_bytes[name] = fresh.ask("start_up", workload.pattern or workload.name, folder)
+                if workload.pattern:
+                    row.first_seconds[name] = seconds
 
     def _time_library(self, row: Row, workload: Workload, name: str) -> None:
         worker = self.workers[name]

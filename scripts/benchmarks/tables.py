@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from benchmarks.groups import AVERAGED_GROUPS, GROUPS, WORKLOADS
-from benchmarks.libraries import LIBRARIES, MAIN_PEERS
-from benchmarks.results import COPY, Row, Run
+from benchmarks.libraries import LIBRARIES, MAIN_PEERS, RUNTIMES
+from benchmarks.results import COPY, FROZEN, Row, Run
 
 MISSING = "-"
 NAME_WIDTH = max(map(len, WORKLOADS))
 COLUMN_WIDTH = 9
-LEGEND = (
-    "Times are in milliseconds. Ratio: the fastest peer's time over mxops's, so above 1 mxops is faster. "
-    "Copy: a threaded copy of the bytes that the row reads and writes."
+LEGEND = "Times are in milliseconds. Ratio: the fastest peer's time over mxops's, so above 1 mxops is faster."
+COPY_LEGEND = "Copy: a threaded copy of the bytes that the row reads and writes."
+START_UP_LEGEND = (
+    "First: from loading the model to its first result. MB: the peak memory. Both are for each library in turn, "
+    "in a fresh process."
 )
 
 
@@ -32,19 +34,25 @@ def setting_line(run: Run) -> str:
 
 
 def partial_note(run: Run) -> list[str]:
-    absent = [title(name) for name in MAIN_PEERS if name not in run.versions]
+    absent = [title(name) for name in (RUNTIMES if run.frozen_groups else MAIN_PEERS) if name not in run.versions]
     return [f"The ratios are partial: measured without {', '.join(absent)}."] if absent else []
+
+
+def averaged_groups(run: Run) -> dict[str, str]:
+    """By group, what its rows are called."""
+    return AVERAGED_GROUPS | {group: group.replace(f"{FROZEN},", "models at") for group in run.frozen_groups}
 
 
 def summary_lines(run: Run) -> list[str]:
     lines = [f"{title(name)} failed on {row.name}: {error}" for row in run.rows for name, error in row.errors.items()]
-    for row in run.rows:
+    for row in () if run.frozen_groups else run.rows:
         if peaks := [f"{title(name)} {peak / 1e6:.0f} MB" for name, peak in row.peak_bytes.items()]:
             lines.append(f"Peak memory of {row.name}, beyond its inputs: {', '.join(peaks)}.")
-    for group, rows in AVERAGED_GROUPS.items():
+    for group, rows in averaged_groups(run).items():
         if lowest := run.lowest_row(group):
+            count = len(GROUPS.get(group) or [row for row in run.rows if row.group == group])
             lines.append(
-                f"Geometric mean over {len(run.compared_rows(group))} of the {len(GROUPS[group])} {rows}: "
+                f"Geometric mean over {len(run.compared_rows(group))} of the {count} {rows}: "
                 f"{run.geometric_mean(group):.2f}. Lowest ratio: {lowest.ratio:.2f} ({lowest.name})."
             )
     return lines + partial_note(run)
@@ -60,12 +68,24 @@ def _milliseconds(seconds: float | None) -> str:
     return f"{seconds * 1e3:.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
 
 
-def _headings(run: Run) -> list[str]:
-    return [*map(title, run.versions), "Ratio", "GB/s", "Copy", "Time/copy"]
+def _headings(run: Run, group: str) -> list[str]:
+    others = ["First", "MB"] if group.startswith(FROZEN) else ["GB/s", "Copy", "Time/copy"]
+    return [*map(title, run.versions), "Ratio", *others]
+
+
+def _start_up_cells(run: Run, row: Row) -> list[str]:
+    """Each has a figure for each library, in the order of the columns."""
+    if not row.first_seconds:
+        return [MISSING, MISSING]
+    firsts = [_milliseconds(row.first_seconds.get(name)) for name in run.versions]
+    peaks = [f"{row.peak_bytes[name] / 1e6:.0f}" if name in row.peak_bytes else MISSING for name in run.versions]
+    return [" / ".join(firsts), " / ".join(peaks)]
 
 
 def _cells(run: Run, row: Row) -> list[str]:
     times = ["failed" if name in row.errors else _milliseconds(row.seconds.get(name)) for name in run.versions]
+    if row.group.startswith(FROZEN):
+        return [*times, _figure(row.ratio), *_start_up_cells(run, row)]
     against = _figure(row.times_yardstick)
     if row.yardstick != COPY and row.times_yardstick is not None:
         against += f" of {row.yardstick}"
@@ -79,16 +99,18 @@ def _cells(run: Run, row: Row) -> list[str]:
     ]
 
 
-def _text_line(name: str, cells: Sequence[str]) -> str:
-    return " ".join([name.ljust(NAME_WIDTH), *(cell.rjust(COLUMN_WIDTH) for cell in cells)])
+def _text_line(run: Run, group: str, name: str, cells: Sequence[str]) -> str:
+    wide = dict.fromkeys(["First", "MB"], 7 * len(run.versions))
+    widths = [max(len(heading), wide.get(heading, COLUMN_WIDTH)) for heading in _headings(run, group)]
+    return " ".join([name.ljust(NAME_WIDTH), *map(str.rjust, cells, widths)])
 
 
 def text_heading(run: Run, group: str) -> str:
-    return "\n" + _text_line(f"{group} (ms)", _headings(run))
+    return "\n" + _text_line(run, group, f"{group} (ms)", _headings(run, group))
 
 
 def text_row(run: Run, row: Row) -> str:
-    return _text_line(row.name, _cells(run, row))
+    return _text_line(run, row.group, row.name, _cells(run, row))
 
 
 def _markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int) -> str:
@@ -105,8 +127,9 @@ def markdown(run: Run) -> str:
             best = list(run.versions).index(min(row.seconds, key=row.seconds.get))
             cells[best] = f"**{cells[best]}**"
         rows.append([row.name, row.inputs, *cells])
-    table = _markdown_table(["Workload", "Inputs", *_headings(run)], rows, text_columns=2)
-    return "\n\n".join([setting_line(run), LEGEND, table, *summary_lines(run)])
+    group, legend = (FROZEN, START_UP_LEGEND) if run.frozen_groups else ("", COPY_LEGEND)
+    table = _markdown_table(["Workload", "Inputs", *_headings(run, group)], rows, text_columns=2)
+    return "\n\n".join([setting_line(run), f"{LEGEND} {legend}", table, *summary_lines(run)])
 
 
 def _run_labels(runs: Sequence[Run]) -> list[str]:
@@ -122,7 +145,7 @@ def markdown_of_ratios(runs: Sequence[Run]) -> str:
     ratios = [{row.name: row.ratio for row in run.rows} for run in runs]
     names = dict.fromkeys(name for by_name in ratios for name in by_name)
     rows = [[name, *(_figure(by_name.get(name)) for by_name in ratios)] for name in names]
-    for group, label in AVERAGED_GROUPS.items():
+    for group, label in averaged_groups(runs[0]).items():
         if any(lowest := [run.lowest_row(group) for run in runs]):
             rows.append([f"**Geometric mean, {label}**", *(_figure(run.geometric_mean(group)) for run in runs)])
             rows.append([f"**Lowest, {label}**", *(_figure(row and row.ratio) for row in lowest)])

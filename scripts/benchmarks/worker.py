@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from benchmarks.agreement import WrongResultError, check_agreement, result_arrays
 from benchmarks.array_files import load_arrays, load_inputs, save_values
 from benchmarks.copying import COPIES, copy_buffers
+from benchmarks.frozen.engines import PREDICTION
 from benchmarks.groups import WORKLOADS
 from benchmarks.libraries import LIBRARIES, Call, Library
 from benchmarks.machine import memory_bytes
@@ -18,6 +20,10 @@ from benchmarks.workload import Workload
 
 # A spelling this many times slower than its library's best is not timed again.
 HOPELESS = 2.0
+
+
+def _workload(name: str) -> Workload:
+    return PREDICTION if name == PREDICTION.name else WORKLOADS[name]
 
 
 class Worker:
@@ -36,7 +42,7 @@ class Worker:
     def prepare(self, name: str, folder: str) -> int:
         """Bind and check the row's spellings; return the bytes written. The first result is the reference."""
         self.inputs, self.calls = [], []
-        self.workload = WORKLOADS[name]
+        self.workload = _workload(name)
         self.inputs = self.library.adopt(load_inputs(Path(folder, "inputs")))
         spellings = self.workload.spellings[self.library.name]
         if self.workload.self_timed:
@@ -57,21 +63,25 @@ class Worker:
                 raise WrongResultError(f"spelling {number}: {error}") from None
         return sum(result.nbytes for result in results)
 
-    def peak_bytes(self, name: str, folder: str) -> int:
-        """How far two calls of the row's first spelling raise the resident memory. It needs a fresh process."""
+    def start_up(self, name: str, folder: str) -> tuple[float, int]:
+        """For the row's first spelling, the seconds to a first result, and how far two calls raise the resident memory.
+
+        It needs a fresh process.
+        """
         self.library.module()
         inputs = self.library.adopt(load_inputs(Path(folder, "inputs")))
-        before = memory_bytes("VmRSS")
-        call = self.library.bind(WORKLOADS[name].spellings[self.library.name][0], inputs)
+        before, start = memory_bytes("VmRSS"), time.perf_counter()
+        call = self.library.bind(_workload(name).spellings[self.library.name][0], inputs)
         call()
+        seconds = time.perf_counter() - start
         call()
-        return memory_bytes("VmHWM") - before
+        return seconds, memory_bytes("VmHWM") - before
 
     def time_row(self, duration: float) -> float:
         with self.workload.surroundings():
             times = [call() if self.workload.self_timed else median_seconds(call, duration) for call in self.calls]
         best = min(times)
-        self.calls = [call for call, time in zip(self.calls, times, strict=True) if time <= HOPELESS * best]
+        self.calls = [call for call, taken in zip(self.calls, times, strict=True) if taken <= HOPELESS * best]
         return best
 
     def time_yardstick(self, duration: float) -> float:

@@ -55,10 +55,12 @@ class Workload:
     surroundings: Callable[[], AbstractContextManager[Any]] = nullcontext
     # The spellings return their own time in seconds, and have no result to check.
     self_timed: bool = False
-    # Each library's peak memory is measured too, in a fresh process.
+    # Each library's peak memory and time to a first result are measured too, in a fresh process.
     measures_memory: bool = False
     # Modules without which the inputs cannot be made.
     needs: Sequence[str] = ()
+    # For a row that is made at run time, the name under which workers know its spellings.
+    pattern: str | None = None
 
 
 def spelled(**by_library: Spelling | list[Spelling]) -> dict[str, list[Spelling]]:

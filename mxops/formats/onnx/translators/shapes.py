@@ -19,7 +19,7 @@ from mxops.formats.onnx.arranging import (
     vector,
 )
 from mxops.formats.onnx.table import translate, translates
-from mxops.formats.onnx.values import Extent, Value, cast, op, ops
+from mxops.formats.onnx.values import Extent, Value, cast, op, ops, require
 from mxops.ops.shape.reshaping import COPY, COPY_REST, INFER, MERGE, SPLIT
 
 
@@ -62,6 +62,7 @@ def flatten(x: Value) -> Value:
 
 @translates("squeeze")
 def _squeeze(p: OwnParams, x: Value) -> Value:
+    require(p.axis is not None or all(isinstance(n, int) for n in x.extents), "with no axis and a free extent")
     axes = [axis for axis, extent in enumerate(x.extents) if extent == 1] if p.axis is None else p.axis
     return reshape(x, [1]) if len(axes) == x.ndim else squeeze(x, *axes)
 
