@@ -1,17 +1,50 @@
 """Writing a model as an ONNX file."""
 
 import importlib.util
+import os
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from mxops.base.errors import naming
+from mxops.base.shapes import PartialShape
+from mxops.base.types import DType
 from mxops.formats.files import FilePath, replacing
 from mxops.graph.inference import by_name
+from mxops.graph.inputs import variables_of
 from mxops.graph.passes.prediction import for_prediction
 from mxops.graph.symbols import Symbol
 from mxops.model import Model
+
+
+class Port(NamedTuple):
+    """An input or an output of the file."""
+
+    shape: PartialShape
+    dtype: DType
+
+
+def exported(
+    model: Model, path: FilePath, shapes: Mapping[str, object], dtypes: Mapping[str, object]
+) -> tuple[dict[str, Port], dict[str, Port]]:
+    """Write the file, and give its inputs and its outputs."""
+    if importlib.util.find_spec("onnx") is None:
+        raise ImportError("exporting needs the onnx package: pip install onnx")
+    from mxops.formats.onnx.translation import Translation
+    from mxops.formats.onnx.writing import serialized
+
+    predictor = Symbol(for_prediction(model.symbol._entries))
+    arrays = {name: np.asarray(model.params[name]) for name in variables_of(predictor) if name in model.params}
+    weights = {name: array.astype(array.dtype.newbyteorder("="), copy=False) for name, array in arrays.items()}
+    graph = Translation(predictor._entries, weights, shapes, dtypes)
+    inputs = {name: graph.inputs[name] for name in model.input_names}
+    content, outputs = serialized(list(inputs.values()), graph.outputs, model.symbol.list_outputs())
+    with naming(os.fspath(path)), replacing(path) as file:
+        file.write(content)
+    first, second = ({name: Port(x.shape, x.dtype) for name, x in side.items()} for side in (inputs, outputs))
+    return first, second
 
 
 def export_onnx(
@@ -32,8 +65,8 @@ def export_onnx(
     path : str or path
         The file. One that exists is replaced only when the new one is complete.
     shapes : dict of tuple, optional
-        The inputs' shapes by name, with None for an extent that stays free. An input that is left out has the extents
-        that the graph implies, and the rest are free.
+        The inputs' shapes by name, with None for an extent that stays free. An input that is left out has the shape
+        that the saved model notes; or else the extents that the weights imply, and the rest are free.
     dtypes : dict of dtype, optional
         The inputs' dtypes by name. By default they follow from the weights, and indices are float32, as in MXNet.
 
@@ -51,20 +84,8 @@ def export_onnx(
     ...     os.listdir(folder)
     ['model.onnx']
     """
-    if importlib.util.find_spec("onnx") is None:
-        raise ImportError("exporting needs the onnx package: pip install onnx")
-    from mxops.formats.onnx.translation import Translation
-    from mxops.formats.onnx.writing import serialized
-
     with naming("export_onnx"):
         if not isinstance(model, Model):
             raise TypeError(f"model must be a Model, as load_model gives, not {type(model).__name__}")
         given = [by_name(mapping, {}, model.input_names) for mapping in (shapes, dtypes)]
-        predictor = Symbol(for_prediction(model.symbol._entries))
-        names = [*predictor.list_arguments(), *predictor.list_auxiliary_states()]
-        arrays = {name: np.asarray(model.params[name]) for name in names if name in model.params}
-        weights = {name: array.astype(array.dtype.newbyteorder("="), copy=False) for name, array in arrays.items()}
-    graph = Translation(predictor._entries, weights, *given)
-    content = serialized([graph.inputs[name] for name in model.input_names], graph.outputs, model.symbol.list_outputs())
-    with replacing(path) as file:
-        file.write(content)
+    exported(model, path, *given)

@@ -61,9 +61,7 @@ def parse_options(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--load", type=Path, metavar="FILE", nargs="+", help="report on saved runs, measuring nothing")
     add("--markdown", action="store_true", help="print a Markdown table; progress goes to standard error")
     add("--chart", type=Path, metavar="FILE.svg", help="draw the ratios (of the first run, if several)")
-    add = parser.add_argument_group(
-        f"for {FROZEN}, where --quick also leaves out the first result and the memory"
-    ).add_argument
+    add = parser.add_argument_group(f"for {FROZEN}, where --quick also leaves out First and MB").add_argument
     add(
         "--models", type=Path, action="append", default=[], metavar="FOLDER", help="more, as check_models.py reads them"
     )

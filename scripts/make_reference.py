@@ -9,6 +9,7 @@ from pathlib import Path
 import mxops
 import public_names
 from mxops.core import docstrings
+from mxops.formats.onnx.translation import is_exportable
 
 ROOT = Path(__file__).resolve().parent.parent
 PINNED_INTERFACE = ROOT / "tests" / "data" / "public_interface.txt"
@@ -25,6 +26,7 @@ the [API reference](api.md). `python scripts/make_reference.py` writes this page
 - **In place** lists pairs of an input and an output that may be one array at no cost. Any other overlap gives the
   same result through a copy.
 - **Flags**: `scratch` is `needs_scratch`, and `random` is the absence of `deterministic`.
+- **ONNX** marks the operators that can be [exported](onnx.md).
 """
 
 API_INTRODUCTION = """\
@@ -78,6 +80,7 @@ def _cells(op: mxops.Operator) -> dict[str, str]:
         "Gradient": _gradient(op),
         "In place": ", ".join(f"{source}→{target}" for source, target in op.inplace),
         "Flags": ", ".join(flag for flag, is_set in flags.items() if is_set),
+        "ONNX": "yes" if is_exportable(op) else "",
     }
 
 
@@ -98,7 +101,7 @@ def operators_page() -> str:
             "## Backward operators\n",
             "Each takes its forward operator's parameters and has one output for each forward input. One that cannot\n"
             "tell that input's shape from its own inputs takes it from `out`.\n",
-            _table((op for op in operators if op.is_backward), "Parameters", "Gradient"),
+            _table((op for op in operators if op.is_backward), "Parameters", "Gradient", "ONNX"),
         ]
     )
 

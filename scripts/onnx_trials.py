@@ -28,7 +28,7 @@ def exported_outputs(model: mxops.Model, shapes: Shapes, inputs: Arrays) -> list
         return onnxruntime.InferenceSession(path, settings, providers=["CPUExecutionProvider"]).run(None, inputs)
 
 
-def _takes(model: mxops.Model, shapes: Shapes) -> bool:
+def takes(model: mxops.Model, shapes: Shapes) -> bool:
     try:
         model.symbol.infer_shape({**{name: x.shape for name, x in model.params.items()}, **shapes})
     except ValueError:
@@ -51,7 +51,7 @@ def resized(model: mxops.Model, inputs: Arrays) -> tuple[Shapes, Arrays]:
 
     for group in [*groups, *([place] for place in given)]:
         others = {place: given[place] + (-_IMAGE_STEP if given[place] > 3 * _IMAGE_STEP else 1) for place in group}
-        if _takes(model, shapes_with(changed | others)):
+        if takes(model, shapes_with(changed | others)):
             changed |= others
     rng = np.random.default_rng(0)
     drawn = {name: rng.choice(inputs[name].ravel(), shape) for name, shape in shapes_with(changed).items()}

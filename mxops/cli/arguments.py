@@ -1,7 +1,9 @@
 """The arguments that several commands share: a model, and the shapes of its inputs."""
 
 import argparse
+import os
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from mxops.base.errors import brief, listed
@@ -72,3 +74,15 @@ def by_input(given: Sequence[tuple[str | None, T]], input_names: Sequence[str]) 
             raise ValueError(f"the input {brief(name)} is given twice")
         found[name] = value
     return found
+
+
+def checked_target(target: Path | None, default: Path, sources: Sequence[str | Path]) -> Path:
+    """Checked first, so that no long run is lost."""
+    path = target or default
+    if path.exists() and (target is None or path.suffix != default.suffix):
+        raise ValueError(f"{path} exists, and is replaced only if it is an {default.suffix} file named with -o")
+    if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in sources):
+        raise ValueError(f"{path} is one of the files being read")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise ValueError(f"{path}: its folder does not exist, or cannot be written")
+    return path

@@ -12,7 +12,7 @@ import numpy as np
 from mxops.base.arrays import read_array
 from mxops.base.errors import brief, listed, naming
 from mxops.base.types import Array
-from mxops.cli.arguments import AddParser, add_model, by_input, open_model
+from mxops.cli.arguments import AddParser, add_model, by_input, checked_target, open_model
 from mxops.cli.batches import Predictor, in_batches
 from mxops.formats.npz import save_npz
 from mxops.formats.terminal import in_columns, printable
@@ -71,21 +71,11 @@ def _arrays_in(
             raise ValueError(f"the file is truncated or damaged: {error}") from None
 
 
-def _checked_target(target: Path | None, sources: Sequence[str | Path]) -> Path:
-    """Checked first, so that no long run is lost."""
-    path = target or _DEFAULT_TARGET
-    if path.exists() and (target is None or path.suffix != ".npz"):
-        raise ValueError(f"{path} exists, and is replaced only if it is an .npz file named with -o")
-    if path.exists() and any(os.path.exists(source) and path.samefile(source) for source in sources):
-        raise ValueError(f"{path} is one of the files being read")
-    if not os.access(path.resolve().parent, os.W_OK):
-        raise ValueError(f"{path}: its folder does not exist, or cannot be written")
-    return path
-
-
 def _run(options: argparse.Namespace) -> None:
     sources = [_parts(text) for text in options.inputs]
-    target = _checked_target(options.output, [options.params or options.model, *(path for _, path, _ in sources)])
+    target = checked_target(
+        options.output, _DEFAULT_TARGET, [options.params or options.model, *(path for _, path, _ in sources)]
+    )
     model = open_model(options)
     names, output_names = model.input_names, model.symbol.list_outputs()
     inputs = by_input([pair for name, path, key in sources for pair in _arrays_in(path, name, key, names)], names)

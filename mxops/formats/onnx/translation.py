@@ -10,17 +10,25 @@ from mxops.base.errors import REFUSALS, brief, listed, naming, shortened
 from mxops.base.shapes import Extents, PartialShape, merge, read_shape
 from mxops.base.types import Array, DType, Shape
 from mxops.core.call.execution import execute
+from mxops.core.definition import Definition
 from mxops.formats.onnx import translators  # noqa: F401 (fills the table)
 from mxops.formats.onnx.table import TRANSLATORS
 from mxops.formats.onnx.values import Extent, Inexpressible, Value, cast, constant
+from mxops.graph.examples import working_shapes
 from mxops.graph.inference import DTYPE, SHAPE, Call, FlatGraph
 from mxops.graph.nodes import Entry
 from mxops.graph.passes.lowering import lowered
+from mxops.graph.passes.prediction import LOSS_HEADS
 
 # A constant with more items than this, and than its inputs have, is made by the runtime and not stored in the file.
 _MOST_ITEMS_STORED = 1 << 14
 # Sizes tried for a free extent, to see which other extents are multiples of it.
 _TRIALS = (12, 60)
+
+
+def is_exportable(op: Definition) -> bool:
+    """Wherever it stands in a graph. One with no input is computed once."""
+    return op.name in TRANSLATORS or op.name in LOSS_HEADS or (op.inputs == () and not op.always_draws)
 
 
 class Translation:
@@ -34,13 +42,17 @@ class Translation:
         dtypes: Mapping[str, object],
     ) -> None:
         self._graph = graph = FlatGraph(entries)
-        names = [name for name in graph.arguments if name not in weights]
-        self._given = {**{name: array.shape for name, array in weights.items()}, **shapes}
+        self._input_names = names = [name for name in graph.arguments if name not in weights]
+        declared = {node.name: node.shape for node in graph.variables if node.name in names and node.shape}
+        self._given: dict[str, PartialShape] = {**{name: x.shape for name, x in weights.items()}, **declared}
+        for name, shape in shapes.items():
+            with naming(f"the input {brief(name)}"):
+                self._given[name] = read_shape(shape)
         dtypes = self._decided({**{name: array.dtype for name, array in weights.items()}, **dtypes}, names)
         self._graph = graph = FlatGraph(lowered(entries, self._given, dtypes))
         self._shapes = graph.infer(SHAPE, self._given, declared=False)
         self._dtypes = as_type(list[DType], graph.infer(DTYPE, dtypes))
-        self.inputs = {name: self._input(name, shapes.get(name)) for name in names}
+        self.inputs = {name: self._input(name, self._given[name] if name in shapes else None) for name in names}
         values = {graph.arguments[name]: value for name, value in self.inputs.items()}
         for name, array in weights.items():
             values[graph.arguments[name]] = Value(array.dtype, array.shape, array, name=name)
@@ -72,11 +84,13 @@ class Translation:
     def _blank(self, number: int) -> Value:
         return Value(self._dtypes[number], self._shapes[number])
 
-    def _input(self, name: str, given: object) -> Value:
+    def _input(self, name: str, given: PartialShape) -> Value:
         value = self._blank(self._graph.arguments[name])
         if value.shape is None:
-            raise ValueError(f"the shape of the input {brief(name)} is needed, as the graph does not tell its rank")
-        if given is not None and value.shape != read_shape(given):
+            found = working_shapes(self._graph, self._given, self._input_names)
+            example = f"; {found[name]} would suit it" if found else ""
+            raise ValueError(f"the graph does not tell the shape of the input {brief(name)}, so give one{example}")
+        if given is not None and value.shape != given:
             raise ValueError(f"{shortened(name)} cannot have the shape {given}, as the graph fixes it at {value.shape}")
         value.name = name
         return value
@@ -86,7 +100,7 @@ class Translation:
         if (folded := self._folded(call, inputs, can_translate=translator is not None)) is not None:
             return folded
         if translator is None:
-            raise Inexpressible("" if inputs or not call.node.op.deterministic else "with a free extent")
+            raise Inexpressible("" if inputs or call.node.op.always_draws else "with a free extent")
         results = translator(call.node.params, *inputs or [self._template(call.outputs[0])])
         return [results] if isinstance(results, Value) else results
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from mxops.graph.nodes import Entry, Node
 from mxops.graph.passes.rewriting import call, rewritten
 
+LOSS_HEADS = ("SoftmaxOutput", "LogisticRegressionOutput", "LinearRegressionOutput", "MAERegressionOutput")
+
 
 def _softmax(name: str, data: Entry, params: Mapping[str, object]) -> Entry:
     if params["multi_output"] or params["preserve_shape"]:

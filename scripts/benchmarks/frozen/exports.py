@@ -17,20 +17,28 @@ from benchmarks.array_files import load_arrays, save_values
 from benchmarks.frozen import networks
 from benchmarks.frozen.engines import EXPECTED, EXPORT, FACTS, GRAPH, INPUTS, PREDICTION, WEIGHTS
 from benchmarks.workload import Workload
+from onnx_trials import takes
 
 Arrays = dict[str, np.ndarray]
 
 _EXPORTER = Path(mxops.__file__).parent / "formats" / "onnx"
 
 
-def _at_batch(inputs: Arrays, batch: int) -> Arrays:
-    """Items drawn from the given ones. The batch is the shorter of the first two axes on which all inputs agree."""
-    extents = [{x.shape[axis : axis + 1] for x in inputs.values()} for axis in (0, 1)]
-    shared = [(*found, axis) for axis, found in enumerate(extents) if len(found) == 1 and found != {()}]
-    if not shared:
-        raise ValueError("its inputs share no axis that could be the batch")
-    (_, axis), rng = min(shared), np.random.default_rng(0)
-    return {name: rng.choice(x.ravel(), (*x.shape[:axis], batch, *x.shape[axis + 1 :])) for name, x in inputs.items()}
+def _at_batch(model: mxops.Model, inputs: Arrays, batch: int) -> Arrays:
+    """Items drawn from the given ones. The batch is the shorter of the first two axes that is free in all inputs."""
+
+    def shapes(axis: int, extent: int) -> dict[str, tuple[int, ...]]:
+        return {name: (*x.shape[:axis], extent, *x.shape[axis + 1 :]) for name, x in inputs.items()}
+
+    found = []
+    for axis in range(min(2, *(x.ndim for x in inputs.values()))):
+        extent, *others = {x.shape[axis] for x in inputs.values()}
+        if not others and ((axis, extent) == (0, batch) or takes(model, shapes(axis, extent + 1))):
+            found.append((extent, axis))
+    if not found:
+        raise ValueError(f"it takes no batch of {batch}")
+    rng = np.random.default_rng(0)
+    return {name: rng.choice(inputs[name].ravel(), shape) for name, shape in shapes(min(found)[1], batch).items()}
 
 
 class Source:
@@ -56,7 +64,7 @@ class Source:
 
     def _write(self, folder: Path, batch: int) -> None:
         model, sample, checked = self._loaded
-        inputs, states = _at_batch(sample, batch), model.symbol.list_auxiliary_states()
+        inputs, states = _at_batch(model, sample, batch), model.symbol.list_auxiliary_states()
         shutil.rmtree(folder, ignore_errors=True)  # what an interrupted run left
         folder.mkdir(parents=True)
         shapes, dtypes = ({name: getattr(x, key) for name, x in inputs.items()} for key in ("shape", "dtype"))

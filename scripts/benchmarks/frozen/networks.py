@@ -117,9 +117,8 @@ def face_detector() -> Sampled:
     """The first stage of a cascade, which scores every place of a 240 by 320 image."""
     net, x, channels = _Layers(), mxops.Variable("data"), 3
     for filters in 10, 16, 32:
-        x = net.call(
-            "LeakyReLU", net.convolution(x, channels, filters, 3), net.weight((filters,), 0, 0.5), act_type="prelu"
-        )
+        slopes = net.weight((filters,), 0, 0.5)
+        x = net.call("LeakyReLU", net.convolution(x, channels, filters, 3), slopes, act_type="prelu")
         if channels == 3:
             x = net.call("Pooling", x, kernel=(2, 2), stride=(2, 2), pooling_convention="full")
         channels = filters

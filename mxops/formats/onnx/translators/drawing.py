@@ -11,7 +11,9 @@ from mxops.formats.onnx.values import Extent, Value, op, require
 def _drawn(kind: str, p: OwnParams, extents: Sequence[Extent], like: Value) -> Value:
     """From the standard distribution."""
     require(p.seed is None, "with a seed")
-    return op(f"Random{kind}Like", filled(extents, 0, like.dtype))
+    drawn = op(f"Random{kind}Like", filled(extents, 0, like.dtype))
+    drawn.dtype = like.dtype
+    return drawn
 
 
 def _for_each(kind: str, p: OwnParams, origin: Value, scale: Value) -> Value:

@@ -74,19 +74,10 @@ UNARY: dict[str, Callable[[Value], Value]] = {
 }
 
 
-def _divisor(b: Value) -> Value:
-    """1 in place of 0, by which a runtime cannot divide integers."""
-    return b + cast(op("Equal", b, 0), b.dtype)
-
-
-def _divide(a: Value, b: Value) -> Value:
-    return a / b if a.dtype.kind == "f" else a / _divisor(b) * cast(is_true(b), b.dtype)
-
-
 def _mod(a: Value, b: Value) -> Value:
     """With the sign of the divisor, and 0 where that is 0."""
     if a.dtype.kind != "f":
-        return a % _divisor(b)
+        return a % (b + cast(op("Equal", b, 0), b.dtype))
     rest = op("Mod", a, b, fmod=1)
     return op("Where", is_true(b), op("Where", op("Sign", rest) * b < 0, rest + b, rest), 0)
 
@@ -112,7 +103,7 @@ BINARY: dict[str, Callable[[Value, Value], Value]] = {
     "add": Value.__add__,
     "sub": Value.__sub__,
     "mul": Value.__mul__,
-    "div": _divide,
+    "div": Value.__truediv__,
     "mod": _mod,
     "power": _power,
     "hypot": _hypot,

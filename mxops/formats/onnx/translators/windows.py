@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from mxops.base.params import OwnParams
 from mxops.formats.onnx.arranging import filled, padded, positions, reduced, scalar, transpose
 from mxops.formats.onnx.table import translates
@@ -68,7 +70,10 @@ class _Windows:
         return op(kind, x, kernel_shape=self.kernel, strides=self.stride, pads=pads, **attributes)
 
     def largest(self, x: Value) -> Value:
-        return self.pooled("MaxPool", x, None if self.are_narrow else -math.inf)
+        if self.are_narrow:
+            return self.pooled("MaxPool", x)
+        y = self.pooled("MaxPool", x, -math.inf)  # runtimes start from the lowest finite number
+        return op("Where", op("Equal", y, float(np.finfo(x.dtype).min)), -math.inf, y)
 
     def mean_of_taps(self, x: Value) -> Value:
         return self.pooled("AveragePool", x, None if self.are_narrow else 0, count_include_pad=1)

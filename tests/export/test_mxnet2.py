@@ -4,9 +4,7 @@ import pytest
 
 from mxnet2_samples import expression_cases, model_cases
 
-pytest.importorskip("onnxruntime")
-
-from running import exported
+from export.running import exported
 
 
 def run_exported(case, shapes, folder):

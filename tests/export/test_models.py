@@ -1,0 +1,166 @@
+"""Whole models: names, free extents, what is refused, and the command."""
+
+import importlib.util
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+import check_models
+import mxops
+from export.running import exported
+from mxops import cli
+from mxops.formats.onnx.translation import TRANSLATORS
+from mxops.graph.passes import rewriting
+
+MODELS = Path(__file__).parents[1] / "data" / "models"
+DATA = mxops.Variable("data")
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def call(op, *inputs, **attrs):
+    return mxops.invoke(op, inputs, attrs)[0]
+
+
+def predicted(symbol, weights, data):
+    """For data of any extents but that of its channels."""
+    data = np.float32(data)
+    model = mxops.Model(symbol, {name: np.float32(items) for name, items in weights.items()})
+    shape = tuple(extent if axis == 1 else None for axis, extent in enumerate(data.shape))
+    return exported(model, "model.onnx", {"data": shape})({"data": data})[0]
+
+
+def test_the_stored_models_agree_with_fixed_and_with_free_extents(capsys):
+    assert check_models.main(["--onnx", str(MODELS)]) == 0
+    verdicts = {line.split()[0]: line.split(maxsplit=2)[1:] for line in capsys.readouterr().out.splitlines()[:-1]}
+    assert verdicts.pop("lookup") == ["lacks", "_slice_assign, _crop_assign_scalar"]
+    assert verdicts["digits"][1].endswith("(None, 1, None, None)")
+    assert verdicts["lstm"][1].endswith("(None, None)")
+    assert {verdicts[name][0] for name in ("attention", "digits", "gru", "lstm", "text_classifier")} == {"agrees"}
+
+
+def test_a_fixed_gamma_is_ignored():
+    weights = {"gamma": [5], "beta": [0.5], "mean": [1], "variance": [3.999]}
+    found = predicted(call("BatchNorm", DATA, *map(mxops.Variable, weights)), weights, [[[1, 3]]])
+    np.testing.assert_allclose(found, [[[0.5, 1.5]]], rtol=1e-6)
+
+
+def test_slopes_lie_along_the_channels():
+    symbol = call("LeakyReLU", DATA, mxops.Variable("gamma"), act_type="prelu")
+    found = predicted(symbol, {"gamma": [0.1, 0.5]}, -np.ones((1, 2, 1, 2)))
+    np.testing.assert_allclose(found[0, :, 0], [[-0.1, -0.1], [-0.5, -0.5]])
+
+
+def test_softmax_over_channels():
+    found = predicted(call("SoftmaxActivation", DATA, mode="channel"), {}, [[[[0, 0]], [[0, np.log(3)]]]])
+    np.testing.assert_allclose(found[0, :, 0], [[0.5, 0.25], [0.5, 0.75]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("window", [(3, 2, 1), (2, 2, 0), (2, 3, 1), (3, 3, 0)])
+@pytest.mark.parametrize(
+    "kind", [{"pool_type": "max"}, {"pool_type": "avg"}, {"pool_type": "avg", "count_include_pad": 0}]
+)
+def test_one_file_pools_images_of_every_size(window, kind):
+    sizes = {name: (size, size) for name, size in zip(("kernel", "stride", "pad"), window, strict=True)}
+    attrs = {**kind, **sizes, "pooling_convention": "full"}
+    predict = exported(mxops.Model(call("Pooling", DATA, **attrs), {}), "model.onnx", {"data": (1, 1, None, None)})
+    for side in range(3, 7):
+        x = np.random.default_rng(side).standard_normal((1, 1, side, side + 1), np.float32)
+        np.testing.assert_allclose(predict({"data": x})[0], call("Pooling", x, **attrs), atol=1e-6)
+
+
+def test_a_first_state_follows_a_multiple_of_the_free_batch():
+    rows = mxops.repeat(DATA, 3, axis=0)
+    state = mxops.Symbol([rewriting.call("_zeros", "state", shape=(None, 2))])
+    found = predicted(mxops.concat(rows, state, dim=1), {}, np.ones((5, 1)))
+    assert found.tolist() == [[1, 0, 0]] * 15
+
+
+def test_a_convolutional_model_is_written_plainly():
+    mxops.export_onnx(mxops.load_model(MODELS / "digits"), "model.onnx", {"data": (1, 1, 8, 8)})
+    graph = onnx.load("model.onnx").graph
+    layers = {"Conv", "BatchNormalization", "Relu", "Add", "MaxPool", "GlobalAveragePool", "Flatten", "Gemm", "Softmax"}
+    assert {node.op_type for node in graph.node} <= layers | {"Div"}
+    assert [[info.name for info in side] for side in (graph.input, graph.output)] == [["data"], ["softmax_output"]]
+
+
+def test_outputs_may_repeat_or_be_inputs_or_weights():
+    doubled = mxops.relu(DATA * 2, name="twice")
+    model = mxops.Model(mxops.Group([doubled, doubled, DATA, mxops.Variable("w")]), {"w": np.float32([7])})
+    found = exported(model, "model.onnx", {"data": (None,)})({"data": np.float32([1])})
+    assert [y.tolist() for y in found] == [[2], [2], [1], [7]]
+    assert [y.name for y in onnx.load("model.onnx").graph.output] == ["twice_output", "twice_output_1", "data", "w"]
+
+
+def test_operators_with_no_translator_export_on_weights():
+    found = predicted(DATA * mxops.gamma(mxops.Variable("w")), {"w": [3, 4]}, [[1, 2]])
+    np.testing.assert_allclose(found, [[2, 12]], rtol=1e-6)
+
+
+def test_one_error_lists_all_that_cannot_be_exported_and_the_old_file_stays():
+    Path("model.onnx").write_text("old")
+    symbol = mxops.squeeze(mxops.gamma(mxops.erfinv(mxops.gamma(DATA, name="a"), name="b"), name="c"), name="d")
+    with pytest.raises(
+        ValueError, match="gamma, at a, c\n  erfinv, at b\n  squeeze with no axis and a free extent, at d"
+    ):
+        mxops.export_onnx(mxops.Model(symbol, {}), "model.onnx", {"data": (None, 2)})
+    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("model.onnx", "old")]
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [
+        (None, r"shape of the input 'data', so give one; \(1, 3\) would suit it"),
+        ({"data": (None, None)}, r"the graph fixes it at \(None, 3\)"),
+        ({"dat": (None, 3)}, "there is no variable 'dat'"),
+        ({"data": (-1, 3)}, "the input 'data'"),
+    ],
+)
+def test_wrong_shapes_are_refused(shapes, message):
+    symbol = call("FullyConnected", DATA, mxops.Variable("w"), num_hidden=2, no_bias=True)
+    with pytest.raises(ValueError, match=message):
+        mxops.export_onnx(mxops.Model(symbol, {"w": np.ones((2, 3), np.float32)}), "model.onnx", shapes)
+    assert not list(Path().iterdir())
+
+
+def test_the_command_takes_the_shape_that_an_archive_notes(capsys):
+    folder = shutil.copytree(MODELS / "digits", Path("digits"))
+    (folder / "model-shapes.json").write_text(json.dumps([{"name": "data", "shape": [100, 1, 8, 8]}]))
+    with tarfile.open("model.tar.gz", "w:gz") as archive:
+        archive.add(folder)
+    assert cli.main(["export", "model.tar.gz"]) == 0
+    printed = capsys.readouterr()
+    assert "(N, 1, 8, 8)" in printed.out
+    assert float(printed.out.split(" by ")[1].split()[0]) < 1e-5
+    assert cli.main(["export", "model.tar.gz"]) == 1
+    assert "model.onnx exists" in capsys.readouterr().err
+
+
+def test_the_command_takes_shapes_and_dtypes(capsys):
+    assert cli.main(["export", str(MODELS / "lstm"), "--shape", "2,N", "--dtype", "int64", "-o", "lstm.onnx"]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split() == ["input", "data", "(2,", "N)", "int64"]
+
+
+@pytest.mark.filterwarnings("default")
+def test_the_command_shows_a_wrong_file(monkeypatch, capsys):
+    monkeypatch.setitem(TRANSLATORS, "Activation", lambda _, x: x)
+    cli.main(["export", str(MODELS / "digits")])
+    assert "more than float32 rounding" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("absent", "status", "advice"), [("onnx", 1, "pip install onnx"), ("onnxruntime", 0, "With onnx")]
+)
+def test_the_command_names_a_missing_package(absent, status, advice, monkeypatch, capsys):
+    find = importlib.util.find_spec
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None if name == absent else find(name))
+    assert cli.main(["export", str(MODELS / "digits")]) == status
+    assert advice in "".join(capsys.readouterr())
