@@ -10,13 +10,15 @@ from numpy.typing import DTypeLike
 
 from mxops.base.errors import naming
 from mxops.base.shapes import PartialShape
-from mxops.base.types import DType
+from mxops.base.types import Array, DType
+from mxops.core.call.operands import read_operand
 from mxops.formats.files import FilePath, replacing
 from mxops.graph.inference import by_name
 from mxops.graph.inputs import variables_of
 from mxops.graph.passes.prediction import for_prediction
 from mxops.graph.symbols import Symbol
 from mxops.model import Model
+from mxops.sparse.storage import storage_of
 
 
 class Port(NamedTuple):
@@ -24,6 +26,12 @@ class Port(NamedTuple):
 
     shape: PartialShape
     dtype: DType
+
+
+def _dense(weight: object, name: str) -> Array:
+    stored = read_operand(weight, name)
+    array: Array = np.asarray(stored.toarray() if storage_of(stored) == "csr" else stored)
+    return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
 def exported(
@@ -36,8 +44,7 @@ def exported(
     from mxops.formats.onnx.writing import serialized
 
     predictor = Symbol(for_prediction(model.symbol._entries))
-    arrays = {name: np.asarray(model.params[name]) for name in variables_of(predictor) if name in model.params}
-    weights = {name: array.astype(array.dtype.newbyteorder("="), copy=False) for name, array in arrays.items()}
+    weights = {name: _dense(model.params[name], name) for name in variables_of(predictor) if name in model.params}
     graph = Translation(predictor._entries, weights, shapes, dtypes)
     inputs = {name: graph.inputs[name] for name in model.input_names}
     content, outputs = serialized(list(inputs.values()), graph.outputs, model.symbol.list_outputs())

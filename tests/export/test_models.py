@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+import scipy.sparse
 
 import check_models
 import mxops
@@ -98,6 +99,16 @@ def test_outputs_may_repeat_or_be_inputs_or_weights():
     found = exported(model, "model.onnx", {"data": (None,)})({"data": np.float32([1])})
     assert [y.tolist() for y in found] == [[2], [2], [1], [7]]
     assert [y.name for y in onnx.load("model.onnx").graph.output] == ["twice_output", "twice_output_1", "data", "w"]
+
+
+def test_sparse_weights_are_written_dense():
+    weights = {
+        "a": scipy.sparse.csr_array(np.float32([[0, 2], [0, 0]])),
+        "b": mxops.RowSparse(np.float32([[3, 4]]), [1], (2, 2)),
+    }
+    model = mxops.Model(DATA + mxops.Variable("a") + mxops.Variable("b"), weights)
+    (found,) = exported(model, "model.onnx", {"data": (2, 2)})({"data": np.ones((2, 2), np.float32)})
+    assert found.tolist() == [[1, 3], [4, 5]]
 
 
 def test_operators_with_no_translator_export_on_weights():

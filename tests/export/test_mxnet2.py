@@ -2,9 +2,8 @@
 
 import pytest
 
-from mxnet2_samples import expression_cases, model_cases
-
 from export.running import exported
+from mxnet2_samples import expression_cases, model_cases
 
 
 def run_exported(case, shapes, folder):

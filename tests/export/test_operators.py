@@ -23,8 +23,7 @@ NOT_EXPORTED = """
     _sample_exponential _sample_gamma _sample_*nomial _sample_poisson _sample_unique_zipfian
     GridGenerator SpatialTransformer ROIPooling _contrib_*DeformableConvolution _contrib_*Proposal
     _crop_assign_scalar _slice_assign _scatter_set_nd scatter_nd _sparse_retain _ravel_multi_index _unravel_index
-    diag _npi_fill_diagonal erfinv gamma gammaln
-    _np_*imum_scalar _npi_* _npx_* log_sigmoid mish masked_*softmax
+    _npi_fill_diagonal erfinv gamma gammaln
 """.split()  # noqa: SIM905
 
 # Settings that must be refused. The key is an operator and a parameter that a sample sets; the value is in the message.

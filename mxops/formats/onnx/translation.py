@@ -19,6 +19,7 @@ from mxops.graph.inference import DTYPE, SHAPE, Call, FlatGraph
 from mxops.graph.nodes import Entry
 from mxops.graph.passes.lowering import lowered
 from mxops.graph.passes.prediction import LOSS_HEADS
+from mxops.ops.numpy_mode.entries import MEANINGS
 
 # A constant with more items than this, and than its inputs have, is made by the runtime and not stored in the file.
 _MOST_ITEMS_STORED = 1 << 14
@@ -27,8 +28,8 @@ _TRIALS = (12, 60)
 
 
 def is_exportable(op: Definition) -> bool:
-    """Wherever it stands in a graph. One with no input is computed once."""
-    return op.name in TRANSLATORS or op.name in LOSS_HEADS or (op.inputs == () and not op.always_draws)
+    """One with no input is computed once, and one of MXNet 2's NumPy mode gives way to classic ones."""
+    return op.name in (*TRANSLATORS, *LOSS_HEADS) or op in MEANINGS or (op.inputs == () and not op.always_draws)
 
 
 class Translation:
@@ -100,7 +101,7 @@ class Translation:
         if (folded := self._folded(call, inputs, can_translate=translator is not None)) is not None:
             return folded
         if translator is None:
-            raise Inexpressible("" if inputs or call.node.op.always_draws else "with a free extent")
+            raise Inexpressible("with a free extent" if is_exportable(call.node.op) else "")
         results = translator(call.node.params, *inputs or [self._template(call.outputs[0])])
         return [results] if isinstance(results, Value) else results
 

@@ -1,21 +1,20 @@
 """The diagonals of matrices."""
 
-import numpy as np
-
 from mxops.base.params import OwnParams
-from mxops.formats.onnx.arranging import reshape
+from mxops.formats.onnx.arranging import least, padded, positions, reshape, scalar, transpose
 from mxops.formats.onnx.table import translates
-from mxops.formats.onnx.values import Inexpressible, Value, constant, op, require
+from mxops.formats.onnx.values import Value, op
 
 
 @translates("diag")
 def _diagonal(p: OwnParams, x: Value) -> Value:
-    require(x.ndim > 1, "of a vector")
+    above, below = max(p.k, 0), max(-p.k, 0)
+    if x.ndim == 1:
+        side = x.extents[0] + abs(p.k)
+        return op("Where", op("Equal", positions(side, 1) + p.k, positions(side)), padded(x, [above], [below]), 0)
     plane = p.axis1 % x.ndim, p.axis2 % x.ndim
     rows, columns = (x.extents[axis] for axis in plane)
-    if not (isinstance(rows, int) and isinstance(columns, int)):
-        raise Inexpressible("along a free extent")
     others = [axis for axis in range(x.ndim) if axis not in plane]
-    flat = reshape(op("Transpose", x, perm=[*others, *plane]), [*(x.extents[axis] for axis in others), rows * columns])
-    starts = np.arange(max(-p.k, 0), min(rows, columns - p.k), dtype=np.int64)
-    return op("Gather", flat, constant(starts * (columns + 1) + p.k), axis=len(others))
+    flat = reshape(transpose(x, [*others, *plane]), [*(x.extents[axis] for axis in others), rows * columns])
+    places = positions(least(rows - below, columns - above)) * scalar(columns + 1) + scalar(columns * below + above)
+    return op("Gather", flat, places, axis=len(others))
