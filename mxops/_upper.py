@@ -1,5 +1,8 @@
 """The public names from the layers above the operators. They load together, when one of them is first used."""
 
+from mxops.autodiff.custom import custom_vjp
+from mxops.autodiff.matrices import hessian, hvp, jacobian
+from mxops.autodiff.traced import Traced
 from mxops.autodiff.transforms import grad, value_and_grad, vjp
 from mxops.core.pickling import publish
 from mxops.export import export_onnx
@@ -16,9 +19,14 @@ __all__ = [
     "Group",
     "Model",
     "Symbol",
+    "Traced",
     "Variable",
+    "custom_vjp",
     "export_onnx",
     "grad",
+    "hessian",
+    "hvp",
+    "jacobian",
     "load_model",
     "load_params",
     "load_symbol",

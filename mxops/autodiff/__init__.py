@@ -1,1 +1,1 @@
-"""Gradients of Python functions that are made of mxops calls."""
+"""Gradients of Python functions that are made of NumPy code and mxops calls."""

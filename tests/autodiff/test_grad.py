@@ -95,26 +95,10 @@ def test_values_that_no_gradient_reads_are_freed():
     assert_array_equal(mxops.grad(function)(X), [2, 2])
 
 
-@pytest.mark.parametrize(
-    "leak", [np.exp, np.sum, np.asarray, float, math.exp, lambda x: np.dot(X, x), lambda x: mxops.sum([x, x])]
-)
+@pytest.mark.parametrize("leak", [np.asarray, float, math.exp, lambda x: mxops.sum([x, x])])
 def test_a_gradient_is_never_lost_silently(leak):
-    with pytest.raises(TypeError, match=r"[Tt]raced"):
+    with pytest.raises(TypeError, match=r"traced.*np\.stack"):
         mxops.grad(leak)(1.0)
-
-
-@pytest.mark.parametrize(
-    "function",
-    [
-        mxops.grad(mxops.exp),
-        lambda x: mxops.grad(lambda y: x * y)(1.0),
-        lambda x: mxops.grad(lambda y: x * 2)(1.0),
-        lambda x: mxops.vjp(mxops.exp, 1.0)[1](x)[0],
-    ],
-)
-def test_second_derivatives_are_refused(function):
-    with pytest.raises(ValueError, match="second derivatives"):
-        mxops.grad(function)(1.0)
 
 
 def test_a_backward_entry_can_be_traced():
@@ -196,14 +180,6 @@ def test_a_constant_branch_has_a_zero_gradient():
 def test_a_deep_copy_keeps_its_gradient():
     gradient = mxops.grad(lambda tree: mxops.sum(copy.deepcopy(tree)["w"] * tree["w"]))({"w": X})
     assert_array_equal(gradient["w"], 2 * X)
-
-
-@pytest.mark.parametrize(
-    ("function", "advice"), [(lambda x: x[0], "mxops.slice"), (sum, "mxops.split"), (lambda x: mxops.sum([x]), "stack")]
-)
-def test_numpy_habits_get_advice(function, advice):
-    with pytest.raises(TypeError, match=advice):
-        mxops.grad(function)(X)
 
 
 def test_a_sparse_value_is_compared_item_by_item():

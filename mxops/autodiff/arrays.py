@@ -1,0 +1,103 @@
+"""Array work that gradient rules share. Large plain arrays go to mxops's kernels; anything else to NumPy's syntax."""
+
+from __future__ import annotations
+
+import operator
+from typing import TypeAlias
+
+import numpy as np
+
+import mxops._arrays as kernels
+from mxops.autodiff.tape import Function, Value
+from mxops.base.dtypes import FLOATS
+from mxops.base.types import Array, Shape
+from mxops.core.call.execution import execute
+from mxops.core.gradients.entries import backward_of
+from mxops.core.table import get_op
+
+# An index as a tuple, with arrays in place of lists.
+Key: TypeAlias = tuple[Value, ...]
+
+# In items. From here on, threads and reused buffers outweigh a dearer call.
+LARGE = 1 << 15
+_FEWEST_SCATTERED = 1 << 10
+_SINGLE_AND_DOUBLE = (np.dtype(np.float32), np.dtype(np.float64))
+
+
+def is_large(array: Array, other: Value) -> bool:
+    """Whether a kernel should take these operands. It gives NumPy's dtype and layout for them."""
+    if array.size < LARGE or array.dtype not in _SINGLE_AND_DOUBLE or not _has_c_order(array):
+        return False
+    if type(other) is np.ndarray:
+        return other.dtype == array.dtype and _has_c_order(other)
+    return type(other) in (float, int, array.dtype.type)
+
+
+def _has_c_order(array: Array) -> bool:
+    if array.flags.c_contiguous:
+        return True
+    strides = [abs(stride) for stride in array.strides if stride]
+    return strides == sorted(strides, reverse=True)
+
+
+def _by_size(plain: Function, kernel: Function) -> Function:
+    """Both round correctly, so they give the same bits."""
+
+    def compute(x: Value, y: Value) -> Value:
+        if (type(x) is np.ndarray and x.size >= LARGE and is_large(x, y)) or (
+            type(y) is np.ndarray and y.size >= LARGE and is_large(y, x)
+        ):
+            return kernel(x, y)
+        return plain(x, y)
+
+    compute.__name__ = kernel.__name__
+    return compute
+
+
+plus = _by_size(operator.add, kernels.add)
+minus = _by_size(operator.sub, kernels.subtract)
+times = _by_size(operator.mul, kernels.multiply)
+over = _by_size(operator.truediv, kernels.divide)
+
+
+def only_where(mask: Value, values: Value) -> Value:
+    """Zero elsewhere. A product of floats would make NaN of an infinity; one of their bits does not, and is quick."""
+    if type(values) is not np.ndarray or values.size < _FEWEST_SCATTERED or values.dtype not in _SINGLE_AND_DOUBLE:
+        return np.where(mask, values, values.dtype.type(0))
+    result, bits = np.empty(np.broadcast(mask, values).shape, values.dtype), f"i{values.itemsize}"
+    np.multiply(values.view(bits), mask, out=result.view(bits))
+    return result
+
+
+def stretched(values: Value, shape: Shape) -> Value:
+    """`np.broadcast_to` for values of that rank or none, without the checks that cost more than a small sum."""
+    if isinstance(values, np.generic):
+        return np.ndarray(shape, values.dtype, values, strides=(0,) * len(shape))
+    if type(values) is not np.ndarray or values.ndim != len(shape) or not values.flags.c_contiguous:
+        return np.broadcast_to(values, shape)
+    strides = [0 if extent == 1 else stride for extent, stride in zip(values.shape, values.strides, strict=True)]
+    return np.ndarray(shape, values.dtype, values, strides=strides)
+
+
+def summed_to(values: Value, shape: Shape) -> Value:
+    """The sum over the axes along which `shape` was broadcast. mxops's sum does not drift along any axis."""
+    padded = ((1,) * values.ndim + shape)[len(shape) :]
+    axes = tuple([axis for axis, extent in enumerate(values.shape) if extent != padded[axis]])
+    if axes:
+        values = kernels.sum(values, axes) if values.dtype in FLOATS.members else values.sum(axes)
+    return values if values.shape == shape else values.reshape(shape)
+
+
+def may_repeat(key: Key) -> bool:
+    return any(type(part) is np.ndarray and part.dtype.kind != "b" for part in key)
+
+
+def add_at(total: Array, key: Key, values: Value) -> None:
+    """`total[key] += values`, in which an item that is named twice gets both."""
+    if not may_repeat(key):
+        total[key] += values
+    elif len(key) == 1 and values.size >= _FEWEST_SCATTERED and total.dtype == values.dtype in FLOATS.members:
+        operands = [values, key[0].astype(np.intp, copy=False)]
+        execute(backward_of(get_op("take")), {"mode": "wrap"}, operands, [total, None], ["add", "null"])
+    else:
+        np.add.at(total, key, values)
