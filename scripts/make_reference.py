@@ -1,4 +1,4 @@
-"""Write docs/operators.md from the operator table, and docs/api.md from the public names."""
+"""Write docs/operators.md and docs/numpy-functions.md from their tables, and docs/api.md from the public names."""
 
 import argparse
 import dataclasses
@@ -8,6 +8,8 @@ from pathlib import Path
 
 import mxops
 import public_names
+from mxops.autodiff import protocols
+from mxops.autodiff.functions import special
 from mxops.core import docstrings
 from mxops.formats.onnx.translation import is_exportable
 
@@ -40,6 +42,17 @@ An *array_like* is anything that `np.asarray` or DLPack can read. In an operator
 traced value, and then so is the result.
 
 Operator functions share three keywords. With several results, `out` is a list, and `req` may be one.
+"""
+
+NUMPY_INTRODUCTION = """\
+# NumPy's functions on traced values
+
+These work inside [`grad` and the other transforms](gradients.md), to any order. Any other raises a `TypeError` that
+names it, as does an argument that has no rule, such as `initial`. `python scripts/make_reference.py` writes this page.
+
+Ufuncs also have `outer`, and take `dtype`, `out`, and `where` together with `out`. An `out` must be a traced value,
+given by keyword. `linalg.svd` needs `compute_uv=False`. `pad` takes the modes `constant`, `edge`, `reflect`,
+`symmetric` and `wrap`.
 """
 
 
@@ -106,6 +119,19 @@ def operators_page() -> str:
     )
 
 
+def numpy_page() -> str:
+    members = [name for name in vars(mxops.Traced) if not name.startswith("_")]
+    rows = {
+        **protocols.FAMILIES,
+        "Methods of ufuncs": protocols.METHODS,
+        "`scipy.special`": special.FUNCTIONS,
+        "Give constants": protocols.CONSTANT,
+        "Attributes and methods": members,
+    }
+    lines = [f"| {title} | {_code(sorted(names))} |\n" for title, names in rows.items()]
+    return "".join([NUMPY_INTRODUCTION, "\n| Kind | Names |\n| --- | --- |\n", *lines])
+
+
 def _prose(text: str) -> list[str]:
     """The paragraphs, with examples fenced."""
     blocks = []
@@ -150,7 +176,11 @@ def api_page() -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-PAGES = {ROOT / "docs" / "operators.md": operators_page, ROOT / "docs" / "api.md": api_page}
+PAGES = {
+    ROOT / "docs" / "operators.md": operators_page,
+    ROOT / "docs" / "api.md": api_page,
+    ROOT / "docs" / "numpy-functions.md": numpy_page,
+}
 
 
 def main() -> None:

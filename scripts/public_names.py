@@ -10,8 +10,11 @@ import mxops
 # The public modules beside the package itself.
 _FAMILIES = [mxops.contrib, mxops.linalg, mxops.optimizer, mxops.random]
 # Classes that users get from a call and never make, with their public members where those are not all.
-_NOT_CONSTRUCTED = {"Operator", "Symbol", "Executor"}
-_ONLY_MEMBERS = {"Operator": ("backward", "infer_shape", "infer_type", "input_names", "num_outputs")}
+_NOT_CONSTRUCTED = {"Operator", "Symbol", "Executor", "Traced"}
+_ONLY_MEMBERS = {
+    "Operator": ("backward", "infer_shape", "infer_type", "input_names", "num_outputs"),
+    "Traced": ("item",),
+}
 
 
 class Entry(NamedTuple):

@@ -44,6 +44,7 @@ def test_examples_and_results_have_their_headings():
     sections = {entry.name: public_names.sections(entry.docstring()) for entry in ENTRIES}
     assert [name for name, parts in sections.items() if ">>>" in parts[""]] == []
     returning_nothing = {
+        "custom_vjp.defvjp",
         "export_onnx",
         "RowSparse.add_to",
         "Symbol.save",

@@ -7,13 +7,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-import mxops._arrays as kernels
 from mxops.autodiff.tape import Function, Value
 from mxops.base.dtypes import FLOATS
 from mxops.base.types import Array, Shape
 from mxops.core.call.execution import execute
 from mxops.core.gradients.entries import backward_of
 from mxops.core.table import get_op
+from mxops.ops.math import arithmetic
+from mxops.ops.math.reductions import sum as steady_sum
 
 # An index as a tuple, with arrays in place of lists.
 Key: TypeAlias = tuple[Value, ...]
@@ -54,10 +55,10 @@ def _by_size(plain: Function, kernel: Function) -> Function:
     return compute
 
 
-plus = _by_size(operator.add, kernels.add)
-minus = _by_size(operator.sub, kernels.subtract)
-times = _by_size(operator.mul, kernels.multiply)
-over = _by_size(operator.truediv, kernels.divide)
+plus = _by_size(operator.add, arithmetic.add)
+minus = _by_size(operator.sub, arithmetic.subtract)
+times = _by_size(operator.mul, arithmetic.multiply)
+over = _by_size(operator.truediv, arithmetic.divide)
 
 
 def only_where(mask: Value, values: Value) -> Value:
@@ -84,7 +85,7 @@ def summed_to(values: Value, shape: Shape) -> Value:
     padded = ((1,) * values.ndim + shape)[len(shape) :]
     axes = tuple([axis for axis, extent in enumerate(values.shape) if extent != padded[axis]])
     if axes:
-        values = kernels.sum(values, axes) if values.dtype in FLOATS.members else values.sum(axes)
+        values = steady_sum(values, axes) if values.dtype in FLOATS.members else values.sum(axes)
     return values if values.shape == shape else values.reshape(shape)
 
 

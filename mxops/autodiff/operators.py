@@ -69,7 +69,8 @@ def call(
     forms = [(value.shape, value.dtype) for value in values]
     if like is None and (op.index_outputs or (op.sparse and type(outputs[0]) is not np.ndarray)):
         outputs = _as_inferred(op, params, forms, outputs)
-    traced, results, kept = [], [], []
+    traced: list[Value] = []
+    results, kept = [], []
     for position, output in enumerate(outputs):
         if output is None:
             output = outputs[position] = stand_in(*cast("list[Form]", like)[position])

@@ -170,6 +170,6 @@ def _call_with_keywords(
     else:
         # Items that are left out get no gradient, whatever their slopes.
         with np.errstate(all="ignore"):
-            masked = [np.where(mask, each, underlying(each)) if isinstance(each, Tracer) else each for each in inputs]
+            masked = [x if x is underlying(x) else np.where(mask, x, underlying(x)) for x in inputs]
             result = np.where(mask, function(*masked), outs[0])
     return result if dtype is None else result.astype(dtype, copy=False)

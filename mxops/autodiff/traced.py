@@ -51,8 +51,11 @@ def _comparison(compare: Function) -> Function:
     return lambda self, other: compare(plain(self), plain(other))
 
 
-def _method(function: Function) -> Function:
-    return lambda *args, **keywords: call_function(function, args, keywords)
+def _methods(*functions: Function) -> list[Function]:
+    def method(function: Function) -> Function:
+        return lambda *args, **keywords: call_function(function, args, keywords)
+
+    return list(map(method, functions))
 
 
 def _as_one(numbers: tuple[Value, ...]) -> Value:
@@ -123,7 +126,7 @@ class Traced(Tracer):
         value = self
         while isinstance(value, Tracer):
             value._tape.gave_out_number, value = True, value._value
-        return plain(value).item(*position)  # type: ignore[no-any-return]
+        return plain(value).item(*position)
 
     def reshape(self, *shape: Value, order: str = "C") -> Result:
         return shapes.reshape(self, _as_one(shape), order)
@@ -147,12 +150,12 @@ class Traced(Tracer):
         overwrite(self, indexing.sort(self, axis, kind))
 
     astype, dot = elementwise.astype, products.dot
-    sum, prod, mean, var, std = map(_method, (np.sum, np.prod, np.mean, np.var, np.std))
-    max, min, cumsum, cumprod, trace = map(_method, (np.max, np.min, np.cumsum, np.cumprod, np.trace))
-    ravel, squeeze, swapaxes, diagonal = map(_method, (np.ravel, np.squeeze, np.swapaxes, np.diagonal))
-    take, repeat, clip, round, conj, conjugate = map(_method, (np.take, np.repeat, np.clip, np.round, np.real, np.real))
-    all, any, argmax, argmin, argsort = map(_method, (np.all, np.any, np.argmax, np.argmin, np.argsort))
-    nonzero, searchsorted = map(_method, (np.nonzero, np.searchsorted))
+    sum, prod, mean, var, std = _methods(np.sum, np.prod, np.mean, np.var, np.std)
+    max, min, cumsum, cumprod, trace = _methods(np.max, np.min, np.cumsum, np.cumprod, np.trace)
+    ravel, squeeze, swapaxes, diagonal = _methods(np.ravel, np.squeeze, np.swapaxes, np.diagonal)
+    take, repeat, clip, round, conj, conjugate = _methods(np.take, np.repeat, np.clip, np.round, np.real, np.real)
+    all, any, argmax, argmin, argsort = _methods(np.all, np.any, np.argmax, np.argmin, np.argsort)
+    nonzero, searchsorted = _methods(np.nonzero, np.searchsorted)
 
     def __len__(self) -> int:
         if not self.shape:

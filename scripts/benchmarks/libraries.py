@@ -1,6 +1,7 @@
 """What the benchmark must know about each library. Nothing is imported until it is asked for."""
 
 import importlib
+import importlib.metadata
 import importlib.util
 import os
 import shutil
@@ -97,6 +98,15 @@ class Jax(Library):
         return lambda: jax.block_until_ready(compiled(*inputs))
 
 
+class Autograd(Library):
+    def version(self) -> str:
+        return importlib.metadata.version(self.name)
+
+    def to_numpy(self, value: Any) -> np.ndarray:
+        # A gradient may come out transposed, which is not held against it.
+        return np.asarray(value, order="C")
+
+
 class MXNet(Library):
     """It does not import on a current NumPy, so it has an interpreter of its own, and is skipped without one."""
 
@@ -142,5 +152,6 @@ LIBRARIES = {
         OpenVino("openvino", "OpenVINO"),
         MXNet("mxnet", "MXNet", mxnet_interpreter()),
         Library("scipy", "SciPy"),
+        Autograd("autograd", "autograd"),
     )
 }

@@ -5,10 +5,10 @@ import re
 
 import numpy as np
 import pytest
-from autodiff.differences import assert_derivatives
 from numpy.testing import assert_allclose, assert_array_equal
 
 import mxops
+from autodiff.differences import assert_derivatives
 from mxops.autodiff import protocols
 from mxops.autodiff.functions import special
 from mxops.autodiff.trees import leaves
@@ -40,13 +40,15 @@ OTHERS = """
 a + c; c - v; a * s; 2 / a; a / v; a**2; a**-1.5; a**0; 2**a; a**b; A**a; a**A; (-a)**3; a % c; 2 % a; a // c; -a; +a
 abs(a - 0.5); A - a; divmod(a, c); np.arccosh(a + 1); np.ldexp(a, 3); np.sinc(a / 100); s * s + s
 a[1]; a[-1, 2]; a[::-1, 1:3]; t[..., None, 0]; s[()]; s[None]; a[[0, 0, -1]]; a[:, [1, 1]]; a[[0, 0], [1, 1]]; a[[]]
-a[a > 0.5]; a[A[:, 0] > 0.5]; t[[[0], [1]], :, [0, 0, 3]]; a[np.int64(1)]; a[True]; a[1:1]; a[0] * a[0] + a[1] * a.sum(0)
+a[a > 0.5]; a[A[:, 0] > 0.5]; t[[[0], [1]], :, [0, 0, 3]]; a[np.int64(1)]; a[True]; a[1:1]
+a[0] * a[0] + a[1] * a.sum(0)
 v[np.arange(2000) % 4]; a[np.arange(-3, 3).repeat(99).reshape(2, -1)]; list(a); [*u]; a.tolist(); list(reversed(u))
 a.T; t.mT; a.real; t.transpose(1, -1, 0); t.transpose((2, 0, 1)); a.reshape(2, -1); a.reshape((6, 2), order="F")
 a.reshape(12); a.T.ravel(); a.ravel("F"); a.flatten(); a.copy(); c.squeeze(1); t.swapaxes(0, 2); a.dot(v); a.conj()
 a.sum(1); a.mean(); a.var(0, ddof=1); a.std(axis=1, keepdims=True); a.max(1); a.min(); a.prod(0); a.cumsum(1); s.sum()
 a.clip(0.3, 0.7); a.take([1, 1], 1); a.repeat(2, 0); m.diagonal(1); m.trace(); a.astype(float); np.astype(a, float)
-np.where(A > 0.5, a, v); np.where(a > 0.5, 0, c); np.where(np.floor(a * 2) * a, a, 1.0); np.select([a > 0.7, a > 0.4], [a, b])
+np.where(A > 0.5, a, v); np.where(a > 0.5, 0, c); np.where(np.floor(a * 2) * a, a, 1.0)
+np.select([a > 0.7, a > 0.4], [a, b])
 np.clip(a, c, v); np.clip(a, None, 0.5); np.clip(a, 0.5, None); np.clip(A, s / 2, 0.8); np.maximum(0.5, a)
 np.sort(v); np.sort(a, 0); np.sort(a, None); np.take(a, [[0, 11], [0, 3]]); np.take(a, np.array([2, 2]), 0)
 np.take(a, [7], 1, mode="wrap"); np.take_along_axis(a, A.argsort(1), 1); np.delete(a, 1, 1); np.resize(u, (2, 4))
@@ -69,12 +71,15 @@ u @ u; a @ v; u @ a; m @ a; t @ v; u @ t; k @ t; m @ t; t @ a.T; A.T @ u; k[:1] 
 np.dot(u, u); np.dot(a, v); np.dot(u, a); np.dot(m, a); np.dot(t, v); np.dot(t, a.T); np.dot(m, t); np.dot(s, a)
 np.dot(u, t); np.vdot(a, b); np.vecdot(a, v); np.inner(a, b); np.inner(a, t); np.cross(m, u); np.trace(t, 1, 1, 2)
 np.tensordot(t, a); np.tensordot(u, a, 0); np.tensordot(t, k, ([1, 0], [2, 0])); np.tensordot(a, m, (0, -1))
-np.convolve(v, u); np.convolve(u, v, "same"); np.convolve(v, v, "same"); np.convolve(u[:2], v, "valid"); np.polyval(u, a)
+np.convolve(v, u); np.convolve(u, v, "same"); np.convolve(v, v, "same"); np.convolve(u[:2], v, "valid")
+np.polyval(u, a)
 np.einsum("ij,jk", m, a); np.einsum("ii", m); np.einsum("bii->ib", k); np.einsum("ij->", a); np.einsum("ji", a)
-np.einsum("...ij,...jk->...ik", k, t); np.einsum("i,ij,j", u, a, v); np.einsum("ij,ij->j", a, c); np.einsum("i,j->i", u, v)
+np.einsum("...ij,...jk->...ik", k, t); np.einsum("i,ij,j", u, a, v); np.einsum("ij,ij->j", a, c)
+np.einsum("i,j->i", u, v)
 np.einsum("...j,...j", t, a); np.einsum(m, [0, 1], a, [1, 2], [2, 0]); np.einsum(",i", s, u); np.einsum("ij,ij", c, A)
 np.einsum("ij,kj,kl->il", a, b, m, optimize=True)
-np.linalg.norm(v, 1); np.linalg.norm(a, 3, 1); np.linalg.norm(v, np.inf); np.linalg.norm(v, -np.inf); np.linalg.norm(a, 2)
+np.linalg.norm(v, 1); np.linalg.norm(a, 3, 1); np.linalg.norm(v, np.inf); np.linalg.norm(v, -np.inf)
+np.linalg.norm(a, 2)
 np.linalg.norm(a, "fro"); np.linalg.norm(a, 1); np.linalg.norm(t, np.inf, (2, 0), True); np.linalg.norm(a, "nuc")
 np.linalg.solve(m + I, u); np.linalg.solve(m + I, a); np.linalg.solve(k + I, t); np.linalg.solve(m + I, t)
 np.linalg.inv(k + I); np.linalg.det(m); np.linalg.det(k); np.linalg.slogdet(k - I); np.linalg.slogdet(m).logabsdet
@@ -126,13 +131,12 @@ def test_values_and_three_orders_of_derivatives(expression):
 
 def test_every_function_in_the_table_is_tried():
     tried = set(re.findall(r"np\.([\w.]+)\(", " ".join(EXPRESSIONS)))
-    assert {*protocols.METHODS, *(name for family in protocols.FAMILIES.values() for name in family)} - tried == {
-        "add.at"
-    }
+    assert set(protocols.METHODS).union(*protocols.FAMILIES.values()) - tried == {"add.at"}
 
 
 LARGE = [
-    "a + b; a - v; c * a; a / b; 3 / a; a / 3; 1 - a; a * s; a.T * 2; a**2; a * a + a; np.maximum(a, b.round()); a.max(1)",
+    "a + b; a - v; c * a; a / b; 3 / a; a / 3; 1 - a; a * s; a.T * 2; a**2; a * a + a; np.maximum(a, b.round())",
+    "a.max(1); a @ v; u @ a; a.mean(0); np.tanh(a.T); np.logaddexp(a, v); np.sum(a * b); -a * b; np.exp(a) * 2 + 1",
     "np.tanh(a) + np.sqrt(a) + np.log1p(a); a.var(0); np.einsum('ij,kj->ik', a, b).sum(0); a[:, 0] * a.T + a.T",
 ]
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from autodiff.differences import assert_derivatives
 from numpy.testing import assert_allclose, assert_array_equal
-from table.calls import DIFFERENTIABLE
 
 import mxops
+from autodiff.differences import assert_derivatives
 from mxops import grad
+from table.calls import DIFFERENTIABLE
 
 X = np.array([0.5, 2.0])
 
@@ -37,7 +37,7 @@ def test_an_inner_variable_is_not_confused_with_an_outer_one(times):
 
 def has_real_gradient(sample):
     op = mxops.get_op(sample.op)
-    return op.gradient.formula and op.name not in ("Cast", "amp_cast")
+    return op.gradient.formula and op.name not in ("Cast", "amp_cast", "_sample_multinomial")
 
 
 @pytest.mark.parametrize(

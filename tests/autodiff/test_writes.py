@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from autodiff.differences import assert_derivatives
 from numpy.testing import assert_array_equal
 
 import mxops
+from autodiff.differences import assert_derivatives
 
 PROGRAMS = [
     "y = x; y += 1; y *= x",

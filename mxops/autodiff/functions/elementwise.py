@@ -5,12 +5,11 @@ import operator
 
 import numpy as np
 
-import mxops._arrays as kernels
 from mxops.autodiff.arrays import minus, only_where, over, plus, times
 from mxops.autodiff.primitives import array_operand, operand, primitive
-from mxops.autodiff.tape import Function, Tracer, Value, underlying
+from mxops.autodiff.tape import Function, Value, underlying
 from mxops.base.types import DType
-from mxops.ops.math.rounding import mod
+from mxops.ops.math import arithmetic, binary, rounding, unary
 
 _LOG_2, _LOG_10, _DEGREE = math.log(2), math.log(10), math.pi / 180
 
@@ -109,17 +108,19 @@ _SLOPES: dict[str, Function] = {
     "sinc": lambda g, x, out: g * _sinc_slope(x, out),
 }
 
-add = primitive(plus, "x y", lambda g: g, lambda g: g, on_sparse=kernels.add)
-subtract = primitive(minus, "x y", lambda g: g, lambda g: -g, on_sparse=kernels.subtract)
-multiply = primitive(times, "x y", lambda g, y: times(g, y), lambda g, x: times(g, x), on_sparse=kernels.multiply)
+add = primitive(plus, "x y", lambda g: g, lambda g: g, on_sparse=arithmetic.add)
+subtract = primitive(minus, "x y", lambda g: g, lambda g: -g, on_sparse=arithmetic.subtract)
+multiply = primitive(times, "x y", lambda g, y: times(g, y), lambda g, x: times(g, x), on_sparse=arithmetic.multiply)
 divide = primitive(
-    over, "x y", lambda g, y: over(g, y), lambda g, y, out: -times(over(g, y), out), on_sparse=kernels.divide
+    over, "x y", lambda g, y: over(g, y), lambda g, y, out: -times(over(g, y), out), on_sparse=arithmetic.divide
 )
 # NumPy's ** has shortcuts that np.power lacks.
-power = primitive(operator.pow, "x y", _by_base, _by_exponent, on_sparse=kernels.power)
-remainder = primitive(np.remainder, "x y", lambda g: g, lambda g, x, y: -g * np.floor_divide(x, y), on_sparse=mod)
-negative = primitive(np.negative, "x", lambda g: -g, on_sparse=kernels.negative)
-absolute = primitive(np.absolute, "x", _SLOPES["fabs"], on_sparse=kernels.abs)
+power = primitive(operator.pow, "x y", _by_base, _by_exponent, on_sparse=binary.power)
+remainder = primitive(
+    np.remainder, "x y", lambda g: g, lambda g, x, y: -g * np.floor_divide(x, y), on_sparse=rounding.mod
+)
+negative = primitive(np.negative, "x", lambda g: -g, on_sparse=unary.negative)
+absolute = primitive(np.absolute, "x", _SLOPES["fabs"], on_sparse=unary.abs)
 
 
 def _cast(x: Value, dtype: DType) -> Value:
@@ -136,6 +137,8 @@ def _is_inside(x: Value, low: Value, high: Value) -> Value:
 
 _astype = primitive(_cast, "x dtype", lambda g: g)
 _where = primitive(_choose, "x y mask", lambda g, mask: only_where(mask, g), lambda g, mask: only_where(~mask, g))
+_ldexp = primitive(np.ldexp, "x exponent", lambda g, exponent: np.ldexp(g, exponent))
+_copysign = primitive(np.copysign, "x sign", lambda g, x, out: g * (np.sign(x) * np.sign(out)))
 _clip = primitive(
     np.clip,
     "x low high",
@@ -174,7 +177,7 @@ def nan_to_num(x: Value, *, nan: float = 0.0, posinf: float | None = None, negin
 
 def _heaviside(x: Value, at_zero: Value) -> Value:
     steps = np.heaviside(underlying(x), underlying(at_zero))
-    return np.where(np.equal(x, 0), at_zero, steps) if isinstance(at_zero, Tracer) else steps
+    return np.where(np.equal(x, 0), at_zero, steps) if at_zero is not underlying(at_zero) else steps
 
 
 FUNCTIONS: dict[str, Function] = {
@@ -213,5 +216,3 @@ FUNCTIONS: dict[str, Function] = {
     "clip": clip,
     "nan_to_num": nan_to_num,
 }
-_ldexp = primitive(np.ldexp, "x exponent", lambda g, exponent: np.ldexp(g, exponent))
-_copysign = primitive(np.copysign, "x sign", lambda g, x, out: g * (np.sign(x) * np.sign(out)))

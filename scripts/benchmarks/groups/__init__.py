@@ -8,6 +8,7 @@ from benchmarks.groups import (
     attention,
     company,
     detection,
+    differentiation,
     elementwise,
     encoder,
     graph,
@@ -29,7 +30,7 @@ from benchmarks.groups import (
 
 HEADLINE_GROUP = "large"
 # Each of these has a geometric mean of its own. By group, what its rows are called.
-AVERAGED_GROUPS = {HEADLINE_GROUP: "large rows", "layers": "layer rows"}
+AVERAGED_GROUPS = {HEADLINE_GROUP: "large rows", "layers": "layer rows", "differentiation": "NumPy programs"}
 
 GROUPS = {
     HEADLINE_GROUP: [
@@ -45,6 +46,7 @@ GROUPS = {
     "arithmetic": arithmetic.WORKLOADS,
     "company": company.WORKLOADS,
     "graph": graph.WORKLOADS,
+    "differentiation": differentiation.WORKLOADS,
     "sparse": sparse.WORKLOADS,
     "training": [*training.WORKLOADS, *resnet.WORKLOADS, *encoder.WORKLOADS],
     "models": models.WORKLOADS,
