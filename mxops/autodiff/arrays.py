@@ -82,6 +82,8 @@ def stretched(values: Value, shape: Shape) -> Value:
 
 def summed_to(values: Value, shape: Shape) -> Value:
     """The sum over the axes along which `shape` was broadcast. mxops's sum does not drift along any axis."""
+    if values.shape == shape:
+        return values
     padded = ((1,) * values.ndim + shape)[len(shape) :]
     axes = tuple([axis for axis, extent in enumerate(values.shape) if extent != padded[axis]])
     if axes:
@@ -93,11 +95,16 @@ def may_repeat(key: Key) -> bool:
     return any(type(part) is np.ndarray and part.dtype.kind != "b" for part in key)
 
 
+def _is_whole(part: Value) -> bool:
+    return part is ... or (type(part) is slice and part == slice(None))
+
+
 def add_at(total: Array, key: Key, values: Value) -> None:
     """`total[key] += values`, in which an item that is named twice gets both."""
+    suits_kernel = values.size >= _FEWEST_SCATTERED and total.dtype == values.dtype in FLOATS.members
     if not may_repeat(key):
         total[key] += values
-    elif len(key) == 1 and values.size >= _FEWEST_SCATTERED and total.dtype == values.dtype in FLOATS.members:
+    elif suits_kernel and all(map(_is_whole, key[1:])):
         operands = [values, key[0].astype(np.intp, copy=False)]
         execute(backward_of(get_op("take")), {"mode": "wrap"}, operands, [total, None], ["add", "null"])
     else:

@@ -87,7 +87,7 @@ def pull_back(records: list[Record], gradients: Gradients) -> None:
         while records:
             record = records.pop()
             if record[0] is None:
-                record[1](gradients)
+                record[1](gradients, *record[2:])
             elif (head := gradients.pop(record[0])) is not None:
                 if type(head) is RowSparse:
                     head = head.toarray()
@@ -101,4 +101,4 @@ def pull_back(records: list[Record], gradients: Gradients) -> None:
                     if found.dtype != dtype:
                         found = found.astype(dtype)
                     gradients.add(slot, found, found is not head and type(found) is np.ndarray and found.base is None)
-                head = found = kept = None  # type: ignore[assignment]
+                head = found = kept = None

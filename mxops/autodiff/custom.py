@@ -101,7 +101,7 @@ class custom_vjp:
             result = map_leaves(lambda leaf: _traced(tape, leaf), result)
         sources = map_leaves(lambda leaf: _Place(leaf) if tape.owns(leaf) else None, args)
         results = map_leaves(lambda leaf: _Place(leaf) if tape.owns(leaf) else None, result)
-        tape.records.append((None, functools.partial(self._pull_back, backward, saved, sources, results)))
+        tape.records.append((None, self._pull_back, backward, saved, sources, results))
         return result
 
     def _by_position(self, args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> tuple[Tree, ...]:
@@ -129,7 +129,7 @@ class custom_vjp:
         return [map_leaves(content, arg) if any(map(tape.owns, leaves(arg))) else arg for arg in args]
 
     def _pull_back(
-        self, backward: Callable[..., Tree], saved: Tree, sources: Tree, results: Tree, gradients: Gradients
+        self, gradients: Gradients, backward: Callable[..., Tree], saved: Tree, sources: Tree, results: Tree
     ) -> None:
         heads = {place: gradients.pop(place.slot) for place in leaves(results) if place}
         if all(head is None for head in heads.values()):

@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import functools
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
 from mxops.autodiff.backward import Gradients
-from mxops.autodiff.tape import Tape, Tracer, Value, innermost, link_if_view, underlying
+from mxops.autodiff.tape import Tracer, Value, innermost, link_if_view, underlying
 from mxops.base.arrays import stand_in
 from mxops.base.errors import naming
 from mxops.base.params import Params
@@ -41,52 +41,65 @@ def call(
     op: Definition, params: Params, inputs: Sequence[Value], req: Requests = "write", like: list[Form] | None = None
 ) -> list[Value]:
     """Run an operator on values of which some are traced. Results that no gradient can pass through are plain."""
-    tape = cast("Tape", innermost(inputs, op.name))
-    op, values = op.variant_for(params), list(inputs)
+    tape = innermost(inputs, op.name)
+    assert tape is not None
+    op, values = op.variant_for(params) if op.variant else op, list(inputs)
     sources: list[int | None] = [None] * len(values)
-    are_ready, is_nested = True, False
+    are_ready, is_nested, needs_gradient = True, False, False
     for position, value in enumerate(inputs):
         if isinstance(value, Tracer) and value._tape is tape:
             if op.passes_gradient(position):
-                sources[position] = value._slot
-            # A traced scalar keeps its dtype, as an array does.
-            value = values[position] = (
-                np.asarray(value._value) if isinstance(value._value, np.generic) else value._value
-            )
+                sources[position], needs_gradient = value._slot, True
+            value = values[position] = value._value
+            if type(value) is np.ndarray:
+                continue
+            if isinstance(value, np.generic):
+                # A traced scalar keeps its dtype, as an array does.
+                value = values[position] = np.asarray(value)
         if isinstance(value, Tracer):
             is_nested = True
         elif type(value) is not np.ndarray or not value.dtype.isnative:
             are_ready = False
     if not are_ready:
         values = _read(op, params, values)
-    needs_gradient = sources.count(None) < len(sources)
-    if needs_gradient and not is_nested:
-        # A twin's extra outputs have no gradient, so a backward pass that will be differentiated must do without.
-        op = op.recording or op
-    outputs = call(op, params, values, req, like) if is_nested else execute(op, params, values, None, req, None, like)
+    if is_nested:
+        # Not the recording twin, whose extra outputs have no gradient for the enclosing tape.
+        outputs = call(op, params, values, req, like)
+    else:
+        op = op.recording if op.recording and needs_gradient else op
+        outputs = execute(op, params, values, None, req, None, like)
     if not needs_gradient:
         return outputs
-    forms = [(value.shape, value.dtype) for value in values]
-    if like is None and (op.index_outputs or (op.sparse and type(outputs[0]) is not np.ndarray)):
+    forms = []
+    for value in values:
+        forms.append((value.shape, value.dtype))
+    if like is not None:
+        outputs = [stand_in(*form) if output is None else output for output, form in zip(outputs, like, strict=True)]
+    elif op.index_outputs or (op.sparse and type(outputs[0]) is not np.ndarray):
         outputs = _as_inferred(op, params, forms, outputs)
     traced: list[Value] = []
     results, kept = [], []
-    for position, output in enumerate(outputs):
-        if output is None:
-            output = outputs[position] = stand_in(*cast("list[Form]", like)[position])
-        result = tape.trace(output)
-        traced.append(None if position in op.index_outputs else result)
-        results.append((result._slot, output.shape, output.dtype))
+    for output in outputs:
+        traced.append(tape.kind(output, tape, slot := next(tape.slots), False))
+        results.append((slot, output.shape, output.dtype))
     if op.gradient:
-        for position in op.gradient.kept_inputs(len(values)):
+        for position in _kept_inputs(op, len(values)):
             given = inputs[position]
-            is_traced = isinstance(given, Tracer) and not isinstance(given._value, np.generic)
-            kept.append(tape.kept(given if is_traced else values[position]))
-        kept += map(outputs.__getitem__, op.gradient.outputs)
-    tape.records.append((None, _Call(op, params, sources, forms, results, kept).pull_back))
+            is_held = isinstance(given, Tracer) and given._value is values[position]
+            kept.append(tape.kept(given if is_held else values[position]))
+        for position in op.gradient.outputs:
+            kept.append(outputs[position])
+    tape.records.append((None, _pull_back, op, params, sources, forms, results, kept))
     if op.returns_view:
         link_if_view(traced[0], inputs[0], np.reshape, (outputs[0].shape,))
-    return traced[: len(traced) - op.record_size]
+    if op.index_outputs:
+        traced = [None if position in op.index_outputs else value for position, value in enumerate(traced)]
+    return traced[: -op.record_size] if op.record_size else traced
+
+
+@functools.lru_cache(maxsize=1024)
+def _kept_inputs(op: Definition, count: int) -> Sequence[int]:
+    return cast("Gradient", op.gradient).kept_inputs(count)
 
 
 def _read(op: Definition, params: Params, values: list[Value]) -> list[Value]:
@@ -121,42 +134,41 @@ def _heeding(op: Definition, has_head: tuple[bool, ...]) -> Definition:
     return dataclasses.replace(op, gradient=dataclasses.replace(whole, formula=formula))
 
 
-class _Call(NamedTuple):
-    op: Definition
-    params: Params
-    sources: list[int | None]  # None for an input that needs no gradient
-    input_forms: list[Form]
-    results: list[tuple[int, Shape, DType]]
-    kept: list[Value]
-
-    def pull_back(self, gradients: Gradients) -> None:
-        op, params, sources, forms, results, kept = self
-        heads = [gradients.pop(result[0]) for result in results]
-        if heads[0] is None or len(heads) > 1:
-            has_head = tuple([head is not None for head in heads])
-            if not any(has_head):
-                return
-            op = _heeding(op, has_head) if op.is_backward and not all(has_head) else op
-            heads = [np.zeros(*results[at][1:]) if head is None else head for at, head in enumerate(heads)]
-        operands, is_nested = heads + kept, False
-        for position, operand in enumerate(operands):
-            if isinstance(operand, Tracer):
-                is_nested = True
-            elif isinstance(operand, np.generic):
-                operands[position] = np.asarray(operand)
-        requests: list[Request] = ["null" if slot is None else "write" for slot in sources]
-        if is_nested:
-            if op.gradient and op.gradient.is_loss:
-                raise ValueError(f"{op.name} makes a gradient of its own, which has no derivative; write the loss out")
-            found = list(map(as_dense, call(backward_of(op), params, operands, requests, forms)))
-        else:
-            out: list[Output] | None = None
-            if not gradients.writable.isdisjoint(sources):
-                out = [None] * len(sources)
-                # A value that is several of the inputs can be added to only once in a call.
-                for slot, at in {slot: at for at, slot in enumerate(sources) if slot in gradients.writable}.items():
-                    out[at], requests[at] = gradients.dense[cast("int", slot)], "add"
-            found = execute(backward_of(op), params, operands, out, requests, None, forms)
-        for slot, request, gradient in zip(sources, requests, found, strict=True):
-            if slot is not None and request == "write":
-                gradients.add(slot, gradient, True)
+def _pull_back(
+    gradients: Gradients,
+    op: Definition,
+    params: Params,
+    sources: list[int | None],
+    forms: list[Form],
+    results: list[tuple[int, Shape, DType]],
+    kept: list[Value],
+) -> None:
+    """`sources` has the slot of each input that needs a gradient, and `forms` the form of each."""
+    heads = [gradients.pop(results[0][0])] if len(results) == 1 else [gradients.pop(each[0]) for each in results]
+    if heads[0] is None or len(heads) > 1:
+        has_head = tuple([head is not None for head in heads])
+        if not any(has_head):
+            return
+        op = _heeding(op, has_head) if op.is_backward and not all(has_head) else op
+        heads = [np.zeros(*results[at][1:]) if head is None else head for at, head in enumerate(heads)]
+    operands, is_nested = heads + kept, False
+    for position, operand in enumerate(operands):
+        if type(operand) is not np.ndarray:
+            is_nested = is_nested or isinstance(operand, Tracer)
+            operands[position] = np.asarray(operand) if isinstance(operand, np.generic) else operand
+    requests: list[Request] = ["null" if slot is None else "write" for slot in sources]
+    if is_nested:
+        if op.gradient and op.gradient.is_loss:
+            raise ValueError(f"{op.name} makes a gradient of its own, which has no derivative; write the loss out")
+        found = list(map(as_dense, call(backward_of(op), params, operands, requests, forms)))
+    else:
+        out: list[Output] | None = None
+        if not gradients.writable.isdisjoint(sources):
+            out = [None] * len(sources)
+            # A value that is several of the inputs can be added to only once in a call.
+            for slot, at in {slot: at for at, slot in enumerate(sources) if slot in gradients.writable}.items():
+                out[at], requests[at] = gradients.dense[cast("int", slot)], "add"
+        found = execute(backward_of(op), params, operands, out, requests, None, forms)
+    for position, slot in enumerate(sources):
+        if slot is not None and requests[position] == "write":
+            gradients.add(slot, found[position], True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from mxops.autodiff.backward import Gradients, pull_back
+from mxops.autodiff.floats import as_python_float, is_python_float
 from mxops.autodiff.operators import in_native_order
 from mxops.autodiff.tape import ESCAPED, Tape, Tracer, Value, twin, underlying
 from mxops.autodiff.traced import NOT_PLAIN, Traced
@@ -88,7 +89,8 @@ class Recording:
         value = read_value(leaf, "an argument")
         ARITHMETIC.require(value.dtype, "an argument")
         # A number stays a scalar, so that `+=` on it changes no other name.
-        return self._tape.trace(value[()] if is_scalar(leaf) else value, is_borrowed=True)
+        traced = self._tape.trace(value[()] if value is not leaf and is_scalar(leaf) else value, is_borrowed=True)
+        return as_python_float(traced) if is_python_float(leaf) else traced
 
     def _read_aux(self, leaf: Value) -> Value:
         return copied(leaf._value) if self._tape.owns(leaf) else leaf

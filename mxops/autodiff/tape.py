@@ -26,8 +26,8 @@ Value: TypeAlias = Any
 Function: TypeAlias = Callable[..., Value]
 # From a result to one operand: its slot, the rule, what the rule reads after the head, and the operand's form.
 Edge: TypeAlias = tuple[int, Function, list[Value], Shape, DType]
-# A result's slot and its edges; or None, and a function that moves the gradients of a whole call by itself.
-Record: TypeAlias = tuple[int, list[Edge]] | tuple[None, Callable[..., None]]
+# A result's slot and its edges; or None, a function that moves the gradients of a whole call, and its arguments.
+Record: TypeAlias = tuple[Any, ...]
 
 ESCAPED = "a traced value was kept after its function returned; return it from the function instead"
 
@@ -78,12 +78,9 @@ class Tape:
         if isinstance(value, Tracer):
             if value._tape is not self:
                 return self.kind(value._tape.kept(value), value._tape, value._slot, False)
-            if not value._is_borrowed:
-                return value._value
-            copy = self.kept(value._value)
-            if type(copy) is np.ndarray and copy.strides == value._value.strides:
-                value._value, value._is_borrowed = copy, False
-            return copy
+            return self.kept(value._value) if value._is_borrowed else value._value
+        if type(value) is np.ndarray:
+            return self._snapshots.of(value)
         if isinstance(value, _UNCHANGING):
             return value
         if type(value) is tuple or type(value) is list:

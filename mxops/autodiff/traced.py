@@ -39,10 +39,11 @@ def _signs(function: Function, adapts: bool = True) -> tuple[Function, Function,
         return function(beside(other, self) if adapts and type(other) not in as_given else other, self)
 
     def in_place(self: Traced, other: Value) -> Value:
+        if type(underlying(self)) is not np.ndarray:
+            # A scalar cannot change. Python then gives the name a new value.
+            return NotImplemented
         result = direct(self, other)
-        # Only the name changes where NumPy would not write either: for a scalar, and for a result that does not fit.
-        is_written = type(underlying(self)) is np.ndarray and result.shape == self.shape
-        return overwrite(self, result) if is_written else result
+        return overwrite(self, result) if result.shape == self.shape else result
 
     return direct, reflected, in_place
 

@@ -52,7 +52,7 @@ class Transform:
 
     def gradient(self, recording: Recording) -> Tree:
         result, caller = recording.result, self._caller
-        if type(result) is not Traced:
+        if not isinstance(result, Traced):
             raise TypeError(
                 f"{caller}: the function must return one array, not a {type(result).__name__}; see has_aux and vjp"
             )
@@ -60,7 +60,7 @@ class Transform:
             raise ValueError(
                 f"{caller}: the result must have one element, but has shape {result.shape}; see jacobian and vjp"
             )
-        head = np.ones(result.shape, result.dtype) if result.shape else result.dtype.type(1)
+        head = np.array(1, result.dtype, ndmin=result.ndim) if result.shape else result.dtype.type(1)
         return self.as_asked(recording.gradients([(result, head)], is_last=True))
 
     def grad(self, /, *args: object, **kwargs: object) -> Tree:

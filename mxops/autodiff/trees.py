@@ -7,10 +7,11 @@ from typing import Any, TypeAlias
 
 # A leaf, or a container of trees. Only the caller knows which.
 Tree: TypeAlias = Any
+_SEQUENCES = (list, tuple)
 
 
 def _is_dataclass(tree: Tree) -> bool:
-    return hasattr(type(tree), "__dataclass_fields__")
+    return hasattr(tree, "__dataclass_fields__") and not isinstance(tree, type)
 
 
 def _is_setting(value: object) -> bool:
@@ -26,7 +27,7 @@ def map_leaves(function: Callable[[Tree], object], tree: Tree) -> Tree:
     """The same structure, with `function` applied to whatever is not a container."""
     if isinstance(tree, dict):
         return {key: map_leaves(function, branch) for key, branch in tree.items()}
-    if isinstance(tree, list | tuple):
+    if isinstance(tree, _SEQUENCES):
         branches = [map_leaves(function, branch) for branch in tree]
         if isinstance(tree, list):
             return branches

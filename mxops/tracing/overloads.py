@@ -1,4 +1,4 @@
-"""Python's arithmetic operators, for the values that take calls over."""
+"""Python's arithmetic operators, for Symbols."""
 
 from mxops.core.types import Deferred, Operand, Result
 from mxops.ops.math.arithmetic import add, divide, multiply, subtract

@@ -85,7 +85,8 @@ np.linalg.solve(m + I, u); np.linalg.solve(m + I, a); np.linalg.solve(k + I, t);
 np.linalg.inv(k + I); np.linalg.det(m); np.linalg.det(k); np.linalg.slogdet(k - I); np.linalg.slogdet(m).logabsdet
 np.linalg.cholesky(m + I); np.linalg.cholesky(k + I); np.linalg.eigh(k); np.linalg.eigh(m, "U"); np.linalg.eigvalsh(m)
 np.linalg.svd(t, compute_uv=False); np.linalg.matrix_power(m, 5); np.linalg.matrix_power(m + I, -2)
-np.linalg.multi_dot([u, m, a])
+np.linalg.multi_dot([u, m, a]); np.bincount([0, 2, 2], u, 4); a[np.arange(-3, 3).repeat(99), :]
+(np.fill_diagonal(y := m * 2, v[:2]), y)[1]; a[:0].sum(0); a[:0].sum(1); a[:0] * v; a[:0].T @ a[:0]; a[:0].prod(0)
 mxops.sum(mxops.tanh(a.T) * a.sum()); mxops.softmax(a @ v) * u; mxops.power(-a, np.full((3, 4), 3, a.dtype))
 """
 EXPRESSIONS = [
@@ -220,6 +221,19 @@ def test_dtypes_are_promoted_as_in_numpy_but_for_scalars_and_lists():
     assert [part.dtype for part in (*result, *pullback(result))] == ["float64"] * 3 + ["float32"]
     kept, _ = mxops.vjp(lambda x: [x * np.float64(2), np.float64(2) ** x, [1.0, 2.0] / x, x - np.int64(1)], single)
     assert [part.dtype for part in kept] == ["float32"] * 4
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["s * a", "a - s", "(1 - s**2) / F", "F * -s", "np.where(F > 0, s, F)", "np.clip(a, s, 1)", "np.abs(s) * a"],
+)
+def test_a_python_float_takes_the_dtype_beside_it(expression):
+    function, _ = as_function(expression)
+    values = {"s": 0.3, "a": VALUES["a"].astype("float32")}
+    with_constant = lambda values: function(values | {"F": np.ones(4, "float32")})  # noqa: E731
+    result, pullback = mxops.vjp(with_constant, values)
+    assert_array_equal(result, with_constant(values), strict=True)
+    assert pullback(result)[0]["s"].dtype == "float64"
 
 
 @pytest.mark.parametrize(

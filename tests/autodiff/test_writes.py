@@ -114,3 +114,13 @@ def test_gradients_are_new_arrays():
     first, second = mxops.vjp(lambda x, y: (x + y).T, np.ones((2, 2)), np.ones((2, 2)))[1](head)
     assert all(gradient.flags.c_contiguous and gradient.flags.writeable for gradient in (first, second))
     assert not any(np.shares_memory(*pair) for pair in [(first, second), (first, head), (second, head)])
+
+
+def test_a_state_among_the_arguments_is_updated_though_a_gradient_has_read_it():
+    def function(params):
+        decay = sum(np.sum(value**2) for value in params)
+        return decay + mxops.batch_norm(np.array([[1.0], [3.0]]), *params, momentum=0.5, training=True).sum()
+
+    params = [np.ones(1), np.zeros(1), np.zeros(1), np.ones(1)]
+    mxops.grad(function)(params)
+    assert params[2] == 1

@@ -5,10 +5,13 @@ import operator
 
 import numpy as np
 
-from mxops.autodiff.arrays import minus, only_where, over, plus, times
+from mxops.autodiff.arrays import is_large, minus, only_where, over, plus, summed_to, times
 from mxops.autodiff.primitives import array_operand, operand, primitive
 from mxops.autodiff.tape import Function, Value, underlying
-from mxops.base.types import DType
+from mxops.base.types import DType, Shape
+from mxops.core.call.execution import execute
+from mxops.core.gradients.entries import backward_of
+from mxops.core.table import get_op
 from mxops.ops.math import arithmetic, binary, rounding, unary
 
 _LOG_2, _LOG_10, _DEGREE = math.log(2), math.log(10), math.pi / 180
@@ -20,8 +23,18 @@ def nonzero(x: Value, where: Value = None) -> Value:
     return np.where(zeros, np.result_type(x).type(1), x) if np.any(zeros) else x
 
 
+def _by_divisor(g: Value, y: Value, out: Value, shape: Shape) -> Value:
+    return -summed_to(times(over(g, y), out), shape)
+
+
+def _by_tanh(g: Value, out: Value) -> Value:
+    if type(g) is type(out) is np.ndarray and is_large(out, g):
+        return execute(backward_of(get_op("tanh")), (), [g, out])[0]
+    return g * (1 - out * out)
+
+
 def _by_base(g: Value, x: Value, y: Value) -> Value:
-    if type(y) in (int, float):
+    if isinstance(y, int | float):
         if y == 0:
             return np.zeros(g.shape, g.dtype)
         return times(times(g, y), x if y == 2 else x ** (y - 1))
@@ -50,18 +63,23 @@ def _choice(function: Function, beats: Function, nan_wins: bool) -> Function:
     )
 
 
-def _share(function: Function, power: Function) -> Function:
-    """Equal operands share equally, infinite ones too."""
+def _share_of_first(x: Value, y: Value, rate: float) -> Value:
+    """`x`'s share of `exp(rate * x) + exp(rate * y)`. Equal operands share equally, infinite ones too."""
+    gap = y - x
+    share = 1 / (1 + np.exp(gap if rate == 1 else rate * gap))
+    return np.where(x == y, share.dtype.type(0.5), share) if np.isnan(share).any() else share
 
-    def slope(x: Value, y: Value) -> Value:
-        both_infinite = np.isinf(x) & (x == y)
-        gap = np.where(both_infinite, 0, x - y) if both_infinite.any() else x - y
-        # Neither power can overflow. The constant cancels, so it changes no derivative.
-        top = np.maximum(underlying(gap), 0)
-        mine = power(np.where(np.isinf(top), 0, gap - top) if np.isinf(top).any() else gap - top)
-        return mine / (mine + power(-top))
 
-    return primitive(function, "x y", lambda g, x, y: g * slope(x, y), lambda g, x, y: g * slope(y, x))
+_share: Function = primitive(
+    _share_of_first,
+    "x y rate",
+    lambda g, x, y, rate, out: g * rate * out * _share(y, x, rate),
+    lambda g, x, y, rate, out: g * -rate * out * _share(y, x, rate),
+)
+
+
+def _log_of_sum(function: Function, rate: float) -> Function:
+    return primitive(function, "x y", lambda g, x, y: g * _share(x, y, rate), lambda g, x, y: g * _share(y, x, rate))
 
 
 def _over_squares(top: Value, x: Value, y: Value) -> Value:
@@ -99,7 +117,7 @@ _SLOPES: dict[str, Function] = {
     "arctan": lambda g, x: g / (1 + x * x),
     "sinh": lambda g, x: g * np.cosh(x),
     "cosh": lambda g, x: g * np.sinh(x),
-    "tanh": lambda g, out: times(g, minus(1, times(out, out))),
+    "tanh": _by_tanh,
     "arcsinh": lambda g, x: g / np.hypot(x, 1),
     "arccosh": lambda g, x: g / np.sqrt(x - 1) / np.sqrt(x + 1),
     "arctanh": lambda g, x: g / ((1 - x) * (1 + x)),
@@ -109,11 +127,9 @@ _SLOPES: dict[str, Function] = {
 }
 
 add = primitive(plus, "x y", lambda g: g, lambda g: g, on_sparse=arithmetic.add)
-subtract = primitive(minus, "x y", lambda g: g, lambda g: -g, on_sparse=arithmetic.subtract)
+subtract = primitive(minus, "x y", lambda g: g, lambda g, shape: -summed_to(g, shape), on_sparse=arithmetic.subtract)
 multiply = primitive(times, "x y", lambda g, y: times(g, y), lambda g, x: times(g, x), on_sparse=arithmetic.multiply)
-divide = primitive(
-    over, "x y", lambda g, y: over(g, y), lambda g, y, out: -times(over(g, y), out), on_sparse=arithmetic.divide
-)
+divide = primitive(over, "x y", lambda g, y: over(g, y), _by_divisor, on_sparse=arithmetic.divide)
 # NumPy's ** has shortcuts that np.power lacks.
 power = primitive(operator.pow, "x y", _by_base, _by_exponent, on_sparse=binary.power)
 remainder = primitive(
@@ -209,8 +225,8 @@ FUNCTIONS: dict[str, Function] = {
     "arctan2": primitive(
         np.arctan2, "y x", lambda g, y, x: g * _over_squares(x, x, y), lambda g, y, x: -g * _over_squares(y, x, y)
     ),
-    "logaddexp": _share(np.logaddexp, np.exp),
-    "logaddexp2": _share(np.logaddexp2, np.exp2),
+    "logaddexp": _log_of_sum(np.logaddexp, 1),
+    "logaddexp2": _log_of_sum(np.logaddexp2, _LOG_2),
     "astype": astype,
     "where": where,
     "clip": clip,

@@ -124,6 +124,17 @@ def select(condlist: list[Value], choicelist: list[Value], default: Value = 0) -
     return array_operand(default)
 
 
+def bincount(x: Value, weights: Value = None, minlength: int = 0) -> Value:
+    counts = np.bincount(underlying(x), minlength=minlength)
+    return counts if weights is None else spread(array_operand(weights).astype(float), read_key(x), counts.shape)
+
+
+def fill_diagonal(a: Value, val: Value, wrap: bool = False) -> None:
+    places = np.zeros(a.shape, bool)
+    np.fill_diagonal(places, True, wrap)
+    a[places] = np.resize(array_operand(val), np.count_nonzero(places))
+
+
 _MOVING = "delete diag diagflat diagonal fliplr flipud repeat resize rot90 tile"
 
 FUNCTIONS: dict[str, Function] = {
@@ -139,4 +150,6 @@ FUNCTIONS: dict[str, Function] = {
     "empty_like": _empty_like,
     "ones_like": _filled_like(np.ones_like),
     "full_like": full_like,
+    "fill_diagonal": fill_diagonal,
+    "bincount": bincount,
 }

@@ -88,7 +88,7 @@ def _known(_a: Array, value: Array, *_others: Array) -> Array:
     return value
 
 
-_log_determinant = primitive(_known, "a value", lambda g, a: g[..., None, None] * _t(np.linalg.inv(a)))
+_log_determinant = primitive(_known, "a value", lambda g, a: times(g[..., None, None], np.linalg.inv(_t(a))))
 
 
 def slogdet(a: Value) -> Value:
