@@ -62,9 +62,18 @@ def plain(value: Value) -> Value:
     return to_dense(value) if is_sparse(value) else value
 
 
+def _sealed(value: Value) -> Value:
+    """A traced value's array, which cannot be written even if it was given in the place of `out`."""
+    if not isinstance(value, Tracer):
+        return value
+    array = np.asarray(plain(value)).view()
+    array.flags.writeable = False
+    return array
+
+
 def _constant(function: Function) -> Function:
     def compute(*args: Value, **keywords: Value) -> Value:
-        args, keywords = map_leaves(plain, (args, keywords)) if keywords else (tuple(map(plain, args)), keywords)
+        args, keywords = map_leaves(_sealed, (args, keywords))
         result = function(*args, **keywords)
         # Rounding gives integers back as they are.
         return result.copy() if args and result is args[0] else result

@@ -86,6 +86,7 @@ np.linalg.inv(k + I); np.linalg.det(m); np.linalg.det(k); np.linalg.slogdet(k - 
 np.linalg.cholesky(m + I); np.linalg.cholesky(k + I); np.linalg.eigh(k); np.linalg.eigh(m, "U"); np.linalg.eigvalsh(m)
 np.linalg.svd(t, compute_uv=False); np.linalg.matrix_power(m, 5); np.linalg.matrix_power(m + I, -2)
 np.linalg.multi_dot([u, m, a]); np.bincount([0, 2, 2], u, 4); a[np.arange(-3, 3).repeat(99), :]
+(np.copyto(y := a * 2, v), y)[1]; a**True
 (np.fill_diagonal(y := m * 2, v[:2]), y)[1]; a[:0].sum(0); a[:0].sum(1); a[:0] * v; a[:0].T @ a[:0]; a[:0].prod(0)
 mxops.sum(mxops.tanh(a.T) * a.sum()); mxops.softmax(a @ v) * u; mxops.power(-a, np.full((3, 4), 3, a.dtype))
 """
@@ -249,6 +250,7 @@ def test_a_python_float_takes_the_dtype_beside_it(expression):
         ("total = np.zeros(2); total += x", r"a = a \+ x"),
         ("np.add.at(np.zeros(2), [0, 0], x)", "np.zeros_like"),
         ("np.sum(x, out=np.zeros(()))", "plain array"),
+        ("np.full_like(np.zeros(2), x[0])", "np.where"),
         ("np.float32(x[0])", "gradient would be lost"),
         ("np.fft.fft(x)", "numpy.fft.fft has no gradient rule.*custom_vjp"),
         ("np.nextafter(x, 1)", "nextafter has no gradient rule"),

@@ -82,6 +82,11 @@ def test_a_number_is_not_changed_through_another_name():
     assert mxops.grad(function)(1.0) == 10
 
 
+def test_an_out_that_is_given_by_position_is_not_written():
+    with pytest.raises(ValueError, match="read-only"):
+        mxops.grad(lambda x: np.round(x, 0, x))(np.full(1, 0.25))
+
+
 def test_a_broadcast_view_is_read_only():
     with pytest.raises(ValueError, match="read-only"):
         mxops.grad(lambda x: np.broadcast_to(x, (2, 2)).fill(0))(np.ones(2))

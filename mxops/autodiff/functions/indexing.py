@@ -129,6 +129,10 @@ def bincount(x: Value, weights: Value = None, minlength: int = 0) -> Value:
     return counts if weights is None else spread(array_operand(weights).astype(float), read_key(x), counts.shape)
 
 
+def copyto(dst: Value, src: Value, casting: str = "same_kind") -> None:
+    dst[...] = src
+
+
 def fill_diagonal(a: Value, val: Value, wrap: bool = False) -> None:
     places = np.zeros(a.shape, bool)
     np.fill_diagonal(places, True, wrap)
@@ -151,5 +155,6 @@ FUNCTIONS: dict[str, Function] = {
     "ones_like": _filled_like(np.ones_like),
     "full_like": full_like,
     "fill_diagonal": fill_diagonal,
+    "copyto": copyto,
     "bincount": bincount,
 }
