@@ -33,3 +33,8 @@ def test_a_saved_graph_holds_it(tmp_path):
     symbol = mxops.load_symbol(tmp_path / "graph")
     assert symbol.list_outputs() == ["node_output"]
     assert_allclose(symbol.bind({"x": X}).forward()[0], X * CDF, rtol=1e-13)
+
+
+def test_second_derivative():
+    slopes = mxops.grad(lambda x: mxops.sum(mxops.gelu(x)))
+    assert_allclose(mxops.grad(lambda x: mxops.sum(slopes(x)))(X), (2 - X**2) * BELL, rtol=1e-12)

@@ -77,3 +77,9 @@ def test_a_saved_graph_holds_it(tmp_path):
 def test_refusals(data, options, error, message):
     with pytest.raises(error, match=f"^logsumexp: .*{message}"):
         mxops.logsumexp(data, **options)
+
+
+@pytest.mark.parametrize("x", [X[0, 0], np.array([1.0, 1.0, -INF, 0.0]), np.array([800.0, 801.0])])
+def test_hessian(x):
+    p = shares(x - x.max(), 0)
+    assert_allclose(mxops.hessian(mxops.logsumexp)(x).reshape(len(x), -1), np.diag(p) - np.outer(p, p), atol=1e-15)
