@@ -60,6 +60,12 @@ def test_slopes_lie_along_the_channels():
     np.testing.assert_allclose(found[0, :, 0], [[-0.1, -0.1], [-0.5, -0.5]])
 
 
+def test_slopes_that_miss_the_channels_lie_along_the_samples():
+    symbol = call("LeakyReLU", DATA, mxops.Variable("gamma"), act_type="prelu")
+    found = predicted(symbol, {"gamma": [0.1, 0.5]}, -np.ones((2, 1, 2)))
+    np.testing.assert_allclose(found, [[[-0.1, -0.1]], [[-0.5, -0.5]]])
+
+
 def test_softmax_over_channels():
     found = predicted(call("SoftmaxActivation", DATA, mode="channel"), {}, [[[[0, 0]], [[0, np.log(3)]]]])
     np.testing.assert_allclose(found[0, :, 0], [[0.5, 0.25], [0.5, 0.75]], rtol=1e-6)

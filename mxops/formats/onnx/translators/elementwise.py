@@ -8,6 +8,7 @@ import numpy as np
 
 from mxops.base.constants import as_operand
 from mxops.base.params import OwnParams
+from mxops.base.shapes import compatible
 from mxops.formats.onnx.arranging import filled, reshape, stored
 from mxops.formats.onnx.table import translate, translates
 from mxops.formats.onnx.values import Value, cast, constant, op, require
@@ -157,9 +158,8 @@ def _smooth_l1(p: OwnParams, x: Value) -> Value:
 @translates("LeakyReLU")
 def _leaky_relu(p: OwnParams, x: Value, gamma: Value | None = None) -> Value | list[Value]:
     if gamma is not None:
-        along_channels = gamma.ndim == 1 < x.ndim and (
-            x.extents[1] == gamma.extents[0] or x.extents[0] != gamma.extents[0]
-        )
+        # A vector lies along the channels if it can, and else along the samples.
+        along_channels = gamma.ndim == 1 < x.ndim and compatible(gamma.shape, x.shape and x.shape[1:2])
         leading = gamma.extents if along_channels else (*gamma.extents, 1)[: min(2, x.ndim)]
         return op("PRelu", x, reshape(gamma, [*leading, *[1] * (x.ndim - 2)]))
     match p.act_type:

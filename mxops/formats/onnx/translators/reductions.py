@@ -27,8 +27,9 @@ def _reduction(kind: str, term: Callable[[Value], Value] = lambda x: x) -> Trans
 
 @translates("norm")
 def _norm(p: OwnParams, x: Value) -> Value:
-    sizes = op("Abs", cast(x, np.promote_types(x.dtype, p.out_dtype or x.dtype)))
-    return _reduced(f"L{p.ord}", sizes, x.ndim, _axes(x, p.axis), p.keepdims)
+    wide = cast(x, np.promote_types(x.dtype, p.out_dtype or x.dtype))
+    total = _reduced("Sum", op("Abs", wide) if p.ord == 1 else wide * wide, x.ndim, _axes(x, p.axis), p.keepdims)
+    return total if p.ord == 1 else op("Sqrt", total)
 
 
 @translates("moments")

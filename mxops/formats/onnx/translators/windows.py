@@ -11,6 +11,9 @@ from mxops.formats.onnx.table import translates
 from mxops.formats.onnx.values import Extent, Value, cast, constant, op, require
 from mxops.ops.nn.windows import channels_first, in_layout
 
+# Some releases of ONNX Runtime fold a padding of plain zeros into the pooling after it, which changes the result.
+_ZERO = -0.0
+
 
 def _to_channels_first(x: Value, layout: str | None) -> Value:
     return transpose(x, channels_first(range(x.ndim), layout))
@@ -55,7 +58,7 @@ class _Windows:
 
     def __init__(self, p: OwnParams, extents: Sequence[Extent]) -> None:
         self.extents, self.kernel, self.taps = extents, p.kernel, math.prod(p.kernel)
-        self.stride, self.before = p.stride or [1] * len(p.kernel), list(p.pad or [0] * len(p.kernel))
+        self.stride, self.before = p.stride or [1] * len(p.kernel), list(p.pad) if any(p.pad) else [0] * len(p.kernel)
         axes = zip(extents, self.kernel, self.stride, self.before, strict=True)
         self.overhang = [_overhang(p.pooling_convention, *axis) for axis in axes]
         self.after = [pad + more for pad, more in zip(self.before, self.overhang, strict=True)]
@@ -76,7 +79,7 @@ class _Windows:
         return op("Where", op("Equal", y, float(np.finfo(x.dtype).min)), -math.inf, y)
 
     def mean_of_taps(self, x: Value) -> Value:
-        return self.pooled("AveragePool", x, None if self.are_narrow else 0, count_include_pad=1)
+        return self.pooled("AveragePool", x, None if self.are_narrow else _ZERO, count_include_pad=1)
 
     def mean(self, x: Value, counts_pad: bool) -> Value:
         """The overhang is never counted."""
@@ -85,8 +88,8 @@ class _Windows:
         if self.are_narrow and not (counts_pad and any(self.before)):
             return self.pooled("AveragePool", x, count_include_pad=0)
         margins = [0, 0, *self.before]
-        counted = padded(filled([1, 1, *self.extents], 1, x.dtype), margins, margins, int(counts_pad))
-        counted = padded(counted, [0] * len(margins), [0, 0, *self.overhang])
+        counted = padded(filled([1, 1, *self.extents], 1, x.dtype), margins, margins, 1 if counts_pad else _ZERO)
+        counted = padded(counted, [0] * len(margins), [0, 0, *self.overhang], _ZERO)
         share = op("AveragePool", counted, kernel_shape=self.kernel, strides=self.stride)
         return self.mean_of_taps(x) / op("Max", share, 1 / self.taps)
 
@@ -96,7 +99,7 @@ def _pooled(p: OwnParams, x: Value, is_old: bool) -> Value:
     if p.pool_type == "max":
         if windows and is_old and any(windows.before):  # its padding is zeros
             margins = [0, 0, *windows.before]
-            x = padded(x, margins, margins)
+            x = padded(x, margins, margins, _ZERO)
             windows.before, windows.after = [0] * len(windows.before), windows.overhang
         return windows.largest(x) if windows else op("GlobalMaxPool", x)
     if p.pool_type == "avg":
