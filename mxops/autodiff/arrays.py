@@ -22,12 +22,11 @@ Key: TypeAlias = tuple[Value, ...]
 # In items. From here on, threads and reused buffers outweigh a dearer call.
 LARGE = 1 << 15
 _FEWEST_SCATTERED = 1 << 10
-_SINGLE_AND_DOUBLE = (np.dtype(np.float32), np.dtype(np.float64))
 
 
 def is_large(array: Array, other: Value) -> bool:
     """Whether a kernel should take these operands. It gives NumPy's dtype and layout for them."""
-    if array.size < LARGE or array.dtype not in _SINGLE_AND_DOUBLE or not _has_c_order(array):
+    if array.size < LARGE or array.dtype not in FLOATS.members or not _has_c_order(array):
         return False
     if type(other) is np.ndarray:
         return other.dtype == array.dtype and _has_c_order(other)
@@ -63,7 +62,7 @@ over = _by_size(operator.truediv, arithmetic.divide)
 
 def only_where(mask: Value, values: Value) -> Value:
     """Zero elsewhere. A product of floats would make NaN of an infinity; one of their bits does not, and is quick."""
-    if type(values) is not np.ndarray or values.size < _FEWEST_SCATTERED or values.dtype not in _SINGLE_AND_DOUBLE:
+    if type(values) is not np.ndarray or values.size < _FEWEST_SCATTERED or values.dtype not in FLOATS.members:
         return np.where(mask, values, values.dtype.type(0))
     result, bits = np.empty(np.broadcast(mask, values).shape, values.dtype), f"i{values.itemsize}"
     np.multiply(values.view(bits), mask, out=result.view(bits))

@@ -152,6 +152,15 @@ def test_arrays_that_are_large_enough_for_kernels(expression):
     assert_derivatives(function, values, order=1, tolerance=1e-5)
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_large_arithmetic_has_numpys_bits_in_narrow_floats(dtype):
+    def function(x):
+        return (0.1 - x) * x[::-1] / 0.3 + 0.7 / (x + 1e-3)
+
+    x = np.random.default_rng(0).uniform(0.1, 2, 40_000).astype(dtype)
+    assert_array_equal(mxops.vjp(function, x)[0], function(x), strict=True)
+
+
 nan, inf = np.nan, np.inf
 
 
