@@ -29,6 +29,14 @@ def test_a_freed_buffer_is_used_again():
     assert memory.cached_bytes() <= held - y.nbytes
 
 
+def test_as_many_buffers_as_a_training_step_frees_are_kept():
+    buffers = [memory.empty((40_000,), np.dtype(np.uint8)) for _ in range(200)]
+    buffers.clear()
+    held = memory.cached_bytes()
+    buffers += [memory.empty((40_000,), np.dtype(np.uint8)) for _ in range(200)]
+    assert held - memory.cached_bytes() >= 200 * 40_000
+
+
 def test_live_results_and_views_are_never_overwritten():
     rng, live = np.random.default_rng(0), {}
     for mark in range(400):

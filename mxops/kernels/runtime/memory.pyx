@@ -36,7 +36,7 @@ cdef extern from "pages.h":
     void prefer_huge_pages(void* start, size_t size)
 
 cdef enum:
-    SLOTS = 64
+    SLOTS = 256  # a training step frees a buffer for each weight and each kept result
     SMALLEST_CACHED = 32 << 10
     PAGE = 4 << 10
     HUGE_PAGE = 2 << 20
