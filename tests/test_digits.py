@@ -1,10 +1,12 @@
-"""The convolutional digit reader that MXNet trained, and the example that fine-tunes it."""
+"""The convolutional digit reader that MXNet trained, and the examples that use it."""
 
 import numpy as np
+import onnxruntime
 import pytest
 
 import fine_tune_digits
 import mxops
+import tour
 from conformance.compare import difference
 from fine_tune_digits import FOLDER, FULL_INK, accuracy, read_digits
 
@@ -50,3 +52,12 @@ def test_fine_tuning_learns_negatives_and_saves_a_checkpoint(model, tmp_path, ca
     assert min(accuracy(tuned, images, labels), accuracy(tuned, FULL_INK - images, labels)) > 0.95
     names = (sorted(mxops.load_params(path)) for path in (tmp_path / "tuned-0008.params", FOLDER / "model-0000.params"))
     assert next(names) == next(names)
+
+
+def test_the_tour_runs_exports_and_keeps_the_old_script(tmp_path, capfd):
+    tour.main([str(tmp_path)])
+    assert capfd.readouterr().out.endswith("358 of 360 digits read right\n")  # as in MXNet
+    (exported,) = onnxruntime.InferenceSession(tmp_path / "digits.onnx").run(None, {"data": recorded("in")["data"]})
+    with np.load(tmp_path / "digits.npz") as predicted:
+        for found in (predicted["softmax_output"][:32], exported):
+            np.testing.assert_allclose(found, recorded("out")["0"], atol=1e-5)

@@ -5,6 +5,8 @@ import inspect
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -28,14 +30,19 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def stored_models(tmp_path):
-    """The test models where a clone has them."""
+    """The test models and the scripts, where a clone has them."""
     shutil.copytree(ROOT / "tests/data/models", tmp_path / "tests/data/models")
+    (tmp_path / "scripts").symlink_to(ROOT / "scripts")
 
 
 def fenced(page, language):
     """The page's blocks in that language, but for those that doctest reads."""
     blocks = re.findall(rf"(?ms)^ *```{language}\n(.*?)^ *```", PAGES[page])
     return [textwrap.dedent(block) for block in blocks if ">>>" not in block]
+
+
+def python(arguments):
+    print(subprocess.run([sys.executable, *arguments], stdout=subprocess.PIPE, text=True, check=True).stdout, end="")
 
 
 def run_examples(text, name):
@@ -79,6 +86,6 @@ def test_programs(page):
 def test_commands(page, monkeypatch, capsys):
     for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(fenced(page, "console"))):
         program, *arguments = shlex.split(command)
-        {"cd": lambda folders: monkeypatch.chdir(*folders), "mxops": cli.main}[program](arguments)
+        assert not {"cd": lambda to: monkeypatch.chdir(*to), "mxops": cli.main, "python": python}[program](arguments)
         printed = capsys.readouterr().out
         assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed

@@ -70,6 +70,8 @@ def _already_open(name: str, file: BinaryIO) -> Member:
 
 def path_of(source: Source) -> str | None:
     """None for an open file."""
+    if isinstance(source, bytes) and b"\0" in source:
+        raise TypeError("these bytes are no path; to read them as a file, wrap them in io.BytesIO")
     if isinstance(source, str | bytes | os.PathLike):
         return os.fsdecode(source)
     if not hasattr(source, "read"):

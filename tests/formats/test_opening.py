@@ -160,7 +160,7 @@ def test_noted_shapes_are_declared_for_any_batch(name, content):
 @pytest.mark.parametrize(
     ("source", "keywords", "error", "message"),
     [
-        ("m", {"epoch": 4}, ValueError, "no epoch 4; the latest are 10, 3"),
+        ("m", {"epoch": 4}, ValueError, "no epoch 4; its epochs are 10, 3"),
         ("m", {"epoch": True}, (TypeError, ValueError), "epoch"),
         ("m", {"params_path": 3}, TypeError, "write epoch=3"),
         ("m-symbol.json", {"params_path": "m-0003.params", "epoch": 3}, ValueError, "one or the other"),
@@ -169,6 +169,7 @@ def test_noted_shapes_are_declared_for_any_batch(name, content):
         ("notes.zip", {}, ValueError, "notes.zip: it holds no model"),
         ("alone", {}, ValueError, "a graph but no .params file"),
         ("pointer.tar.gz", {}, ValueError, "Git LFS"),
+        (b"PK\3\4\0", {}, TypeError, "io.BytesIO"),
         (None, {}, TypeError, "a path or an open binary file"),
     ],
 )

@@ -44,7 +44,7 @@ class Checkpoint(NamedTuple):
         if epoch is None:
             return self.epochs[numbers[-1] if numbers else None]
         if epoch not in numbers:
-            there = f"the latest are {listed([str(n) for n in numbers[::-1]])}" if numbers else "its weights have none"
+            there = f"its epochs are {listed([str(n) for n in numbers[::-1]])}" if numbers else "its weights have none"
             raise ValueError(f"{self.prefix}: there is no epoch {epoch}; {there}")
         return self.epochs[epoch]
 
