@@ -12,10 +12,11 @@ from mxops.formats.mxnet.params_writing import save_params
 from mxops.formats.mxnet.symbol_reading import load_symbol
 from mxops.graph.run.executor import Executor
 from mxops.graph.symbols import Group, Symbol, Variable
-from mxops.model import Model, load_model
+from mxops.model import FrozenModel, Model, load_model
 
 __all__ = [
     "Executor",
+    "FrozenModel",
     "Group",
     "Model",
     "Symbol",

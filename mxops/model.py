@@ -16,10 +16,12 @@ from mxops.formats.mxnet.assembly import cut, declare_shapes, like_weights, weig
 from mxops.formats.mxnet.checkpoints import checkpoint_in
 from mxops.formats.mxnet.params_reading import read_params
 from mxops.formats.mxnet.symbol_reading import read_symbol
+from mxops.frozen.predictor import Predictor
 from mxops.graph.inputs import InputReader, variables_of
 from mxops.graph.nodes import require_runnable, topological_order
 from mxops.graph.passes.prediction import for_prediction
 from mxops.graph.symbols import Symbol
+from mxops.kernels.copy.packing import packed
 
 
 class Model:
@@ -90,6 +92,71 @@ class Model:
         if (reader := self._reader) is None or reader.weights != dtypes:  # `params` is the caller's to change
             reader = self._reader = InputReader(self.symbol, dtypes, replaceable=True)
         return self._executor.forward(weights | reader.read(inputs, named))
+
+    def freeze(self) -> "FrozenModel":
+        """Make a faster predictor, with its own copy of the weights as they are now.
+
+        Returns
+        -------
+        FrozenModel
+            It is called like the model.
+        """
+        return FrozenModel(self)
+
+
+class FrozenModel:
+    """A model that is rewritten for prediction, as `Model.freeze` returns it.
+
+    Its results are within 1e-4 of the largest value of each of the model's outputs. Inputs may have any size, threads may
+    call it at once, and its pickle opens on any processor.
+
+    Parameters
+    ----------
+    model : Model
+        The model to freeze. Later changes to its weights are not seen.
+
+    Examples
+    --------
+    >>> model = mxops.Model(mxops.Variable("data") * mxops.Variable("scale"), {"scale": np.array([1.0, 10.0])})
+    >>> model.freeze()(np.array([2.0, 3.0]))
+    [array([ 2., 30.])]
+    """
+
+    def __init__(self, model: Model) -> None:
+        if not isinstance(model, Model):
+            raise TypeError(f"FrozenModel: model must be a Model, not {type(model).__name__}")
+        with naming("freeze"):
+            given = {name: read_operand(model.params[name], name) for name in model._needed if name in model.params}
+            weights = {name: packed(value) if type(value) is np.ndarray else value for name, value in given.items()}
+            self._reader = InputReader(model.symbol, {name: value.dtype for name, value in weights.items()})
+            self._predictor = Predictor(model.symbol, weights)
+
+    @property
+    def input_names(self) -> list[str]:
+        """Those of the model."""
+        return list(self._reader.names)
+
+    def __repr__(self) -> str:
+        outputs = ", ".join(self._predictor.symbol.list_outputs())
+        return f"<FrozenModel from {', '.join(self.input_names) or 'nothing'} to {outputs}>"
+
+    def __reduce__(self) -> tuple[type["FrozenModel"], tuple[Model]]:
+        return FrozenModel, (Model(self._predictor.symbol, self._predictor.weights()),)
+
+    def __call__(self, /, *inputs: Operand | Mapping[str, Operand] | None, **named: Operand) -> list[Result]:
+        """Predict, as the model does.
+
+        Parameters
+        ----------
+        *inputs, **named : array_like
+            An array for each of `input_names`: in that order, by name, or as one dict.
+
+        Returns
+        -------
+        list of ndarray
+            The outputs.
+        """
+        return self._predictor(self._reader.read(inputs, named))
 
 
 def _dtype_of(value: Operand, name: str) -> DType:

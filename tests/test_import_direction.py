@@ -15,7 +15,7 @@ LAYERS = [
     "cli contrib linalg mxnet random _config",
     "export",
     "model optimizer",
-    "formats",
+    "formats frozen",
     "graph autodiff",
     "tracing",
     "ops",

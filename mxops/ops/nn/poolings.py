@@ -106,7 +106,7 @@ def _shapes(params: PoolingParams, inputs: Shapes, outputs: Shapes) -> tuple[Sha
     return [in_layout((samples, channels, *extents), layout)], [out]
 
 
-def _counts(window: Window, includes_pad: bool) -> Array:
+def counts_under(window: Window, includes_pad: bool) -> Array:
     """How many positions lie under each place. An axis along which that never changes has one entry."""
     factors = []
     for slide in window:
@@ -127,7 +127,7 @@ def _pooled_planes(params: PoolingParams, data: Value) -> Value:
     if params.pool_type == "max":
         return window_maximum(window, data)
     if params.pool_type == "avg":
-        counts = _counts(window, includes_pad=params.count_include_pad is not False)
+        counts = counts_under(window, includes_pad=params.count_include_pad is not False)
         return window_sum(window, data) / constant(np.maximum(counts, 1), data.dtype)
     if params.pool_type == "lp" and params.p_value and params.p_value > 1:
         return _power_norm(window, data, params.p_value)
@@ -181,7 +181,7 @@ def _old_pooled(params: OldPoolingParams, data: Value) -> Value:
     largest = window_maximum(window, data)
     if not any(slide.pad for slide in window):
         return largest
-    meets_pad = _counts(window, includes_pad=True) > _counts(window, includes_pad=False)
+    meets_pad = counts_under(window, includes_pad=True) > counts_under(window, includes_pad=False)
     floor = constant(np.where(meets_pad, 0, -np.inf), data.dtype).broadcast_to(largest.shape)
     return F.where(largest < floor, floor, largest)
 

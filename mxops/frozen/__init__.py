@@ -1,0 +1,1 @@
+"""A graph with fixed weights, rewritten and planned for prediction."""

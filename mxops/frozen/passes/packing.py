@@ -1,0 +1,67 @@
+"""Convolutions and dense layers with constant float32 weights become fused layers, whose weights are packed."""
+
+import functools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mxops.base.types import Array, Shape
+from mxops.frozen.fused import Fused
+from mxops.frozen.graph import Graph, Surroundings, rewritten
+from mxops.graph.nodes import Entry, Node
+from mxops.kernels.frozen.filters import Filters, Shelf, packed_filters
+from mxops.kernels.frozen.layers import Epilogue
+from mxops.ops.nn.convolution_entries import ConvolutionParams
+from mxops.ops.nn.dense import FullyConnectedParams
+from mxops.ops.nn.windows import channels_first, in_layout
+
+
+def _restored(filters: Filters, shape: Shape, layout: str | None) -> Array:
+    plain = filters.unpacked().reshape(channels_first(shape, layout))
+    return np.ascontiguousarray(plain.transpose(in_layout(range(len(shape)), layout)))
+
+
+def _fits(node: Node, operands: Sequence[Array]) -> bool:
+    """A layer whose weights have the wrong shapes stays, so that running it says what is wrong."""
+    assert node.op is not None
+    try:
+        node.op.infer_shape([None, *(operand.shape for operand in operands)], node.params)
+    except ValueError:
+        return False
+    return True
+
+
+def with_packed_weights(graph: Graph) -> Graph:
+    sizes = [weight.size for weight in graph.weights.values() if isinstance(weight, np.ndarray)]
+    shelf, packed = Shelf(sum(sizes) * 5 // 4), dict(graph.packed)
+
+    @functools.cache  # an unrolled network uses its weights at every step
+    def pack(name: str, groups: int, layout: str | None) -> Filters:
+        weight = graph.weights[name]
+        plain = weight.transpose(channels_first(range(weight.ndim), layout))
+        filters = packed_filters(plain.reshape(*plain.shape[:2], math.prod(plain.shape[2:])), groups, shelf)
+        packed[name] = functools.partial(_restored, filters, weight.shape, layout)
+        return filters
+
+    def fuse(node: Node, around: Surroundings) -> Sequence[Entry] | None:
+        params = node.params
+        if node.op_name not in ("Convolution", "FullyConnected"):
+            return None
+        if not (operands := around.floats(node.inputs[1:])) or not _fits(node, operands):
+            return None
+        weight, *bias = operands
+        if isinstance(params, ConvolutionParams) and len(params.kernel) <= 2:
+            rank, is_depthwise = weight.ndim, weight.size == params.num_group * math.prod(params.kernel)
+            filters = pack(node.inputs[1].node.name, 1 if is_depthwise else params.num_group, params.layout)
+            axis = channels_first(range(rank), params.layout)[1]
+        elif isinstance(params, FullyConnectedParams):
+            filters = pack(node.inputs[1].node.name, 1, None)
+            rank, axis, is_depthwise = 2 if params.flatten else None, -1, False
+        else:
+            return None
+        epilogue = Epilogue(bias=bias[0].flatten() if bias else None)
+        fused = Fused.of(node, operands, len(weight), rank, axis, epilogue, filters, is_depthwise)
+        return fused.call(node.name, node.inputs[:1])
+
+    return rewritten(graph, fuse)._replace(packed=packed)

@@ -1,0 +1,1 @@
+"""From a rewritten graph and the shapes of its inputs to steps over one arena."""

@@ -1,0 +1,157 @@
+"""The plans of fused layers, and of pooling over images whose channels lie last."""
+
+import math
+
+import numpy as np
+
+from mxops.base.params import Params
+from mxops.base.shapes import read_axis
+from mxops.base.types import Array, Shape
+from mxops.base.views import View
+from mxops.frozen.fused import FLOAT, Fused
+from mxops.frozen.run.layouts import as_pixels, reshaped_in_place, scratch_with_last
+from mxops.kernels.copy.plan import as_dense, plan_copy, plan_fill
+from mxops.kernels.elementwise.plan import plan_elementwise
+from mxops.kernels.elementwise.terms import Expression, term
+from mxops.kernels.frozen.filters import Filters, Shelf, packed_filters
+from mxops.kernels.frozen.layer import Method
+from mxops.kernels.frozen.layers import Epilogue, Layer
+from mxops.kernels.frozen.plan import plan_layer
+from mxops.kernels.steps import Plan, Step
+from mxops.kernels.window.geometry import Slide, Window
+from mxops.kernels.window.pooling import covers_plane
+from mxops.ops.nn.adaptive_pooling import AdaptivePoolingParams
+from mxops.ops.nn.convolution_entries import ConvolutionParams
+from mxops.ops.nn.dense import FullyConnectedParams
+from mxops.ops.nn.poolings import PoolingParams, counts_under
+from mxops.ops.nn.windows import channels_first
+
+_MOST_POOLED_TAPS = 256
+
+
+def _one_by_one(extent: int) -> Slide:
+    return Slide(extent, 1, 1, 0, 1, extent)
+
+
+def _in_two_axes(window: Window) -> tuple[Slide, Slide]:
+    return window[0], window[1] if window[1:] else _one_by_one(1)
+
+
+def _pointwise(shape: Shape) -> tuple[int, tuple[Slide, Slide]]:
+    """The samples and the window of pixels that lie in this shape. An image keeps its rows, for chains."""
+    if len(shape) == 3:
+        return shape[0], (_one_by_one(shape[1]), _one_by_one(shape[2]))
+    return 1, (_one_by_one(math.prod(shape)), _one_by_one(1))
+
+
+def _readable(view: View, axis: int) -> tuple[Plan, View]:
+    if pixels := as_pixels(view, axis):
+        return [], pixels
+    copy = scratch_with_last(view.shape, view.dtype, axis)
+    return plan_copy(view, copy), _readable(copy, axis)[1]
+
+
+def _writable(view: View, axis: int) -> tuple[View, Plan]:
+    if pixels := as_pixels(view, axis):
+        return pixels, []
+    staged = scratch_with_last(view.shape, view.dtype, axis)
+    return _writable(staged, axis)[0], plan_copy(staged, view)
+
+
+def _plan_epilogue(epilogue: Epilogue, sums: View, axis: int, addend: View | None, out: View) -> Plan:
+    """As an elementwise chain, for what the tile cannot take."""
+
+    def by_channel(vector: Array) -> View:
+        return View.constant(vector.reshape(-1, *[1] * (sums.ndim - 1 - axis % sums.ndim)))
+
+    found: Expression = sums
+    for function, vector in ("multiply", epilogue.scale), ("add", epilogue.bias):
+        found = found if vector is None else term(function, found, by_channel(vector))
+    found = term("add", found, addend) if addend and not epilogue.adds_late else found
+    if epilogue.bounds is not None:
+        found = term("clip", found, constants=View.constant(epilogue.bounds))
+    elif epilogue.slopes is not None:
+        found = term("leaky", found, by_channel(epilogue.slopes))
+    elif epilogue.function is not None:
+        constants = None if epilogue.constants is None else View.constant(epilogue.constants)
+        found = term(epilogue.function, found, constants=constants)
+    return plan_elementwise({out: term("add", found, addend) if addend and epilogue.adds_late else found}, FLOAT)
+
+
+def _plan_scaling(name: str, fused: Fused, data: View, out: View) -> Plan:
+    axis, epilogue = read_axis(fused.axis, data.ndim), fused.epilogue
+    source, target = (as_pixels(view, axis) if view.dtype == FLOAT else None for view in (data, out))
+    if not (source and target) or fused.channels == 1 or epilogue.scale is None:
+        return _plan_epilogue(epilogue, data, axis, None, out)
+    samples, window = _pointwise(data.shape[:axis] + data.shape[axis + 1 :])
+    filters = packed_filters(epilogue.scale.reshape(-1, 1, 1), 1, Shelf())
+    return plan_layer(Layer(name, Method.WEIGH, window, samples, filters, epilogue._replace(scale=None), source, target))
+
+
+def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, addend: View | None, out: View) -> Plan:
+    params, plan = fused.params, list[Step]()
+    assert fused.filters is not None
+    if isinstance(params, FullyConnectedParams):
+        if not (matrix := reshaped_in_place(data, params.matrix_shape(data.shape))):
+            plan, dense = as_dense(data)
+            matrix = dense.reshaped(params.matrix_shape(data.shape))
+        data, (samples, window) = matrix, _pointwise(matrix.shape[:1])
+    else:
+        assert isinstance(params, ConvolutionParams)
+        samples, _, *extents = channels_first(data.shape, params.layout)
+        places = channels_first(out.shape, params.layout)[2:]
+        strides, pads, gaps = params.filled(params.stride, 1), params.filled(params.pad, 0), params.filled(params.dilate, 1)
+        window = _in_two_axes(tuple(map(Slide, extents, params.kernel, strides, pads, gaps, places)))
+    if not data.size:  # every window reads padding alone
+        zeros = View.scratch(out.shape, FLOAT)
+        return plan_fill(zeros) + _plan_epilogue(epilogue, zeros, fused.axis, addend, out)
+    before, source = _readable(data, fused.axis)
+    staging, added = _readable(addend, fused.axis) if addend else ([], None)
+    target, after = _writable(out, fused.axis)
+    method = Method.WEIGH if fused.is_depthwise else Method.MIX
+    layer = Layer(name, method, window, samples, fused.filters, epilogue, source, target, added)
+    return plan + before + staging + plan_layer(layer) + after
+
+
+def plan_fused(name: str, fused: Fused, data: View, addend: View | None, out: View) -> Plan:
+    if not out.size:
+        return []
+    if not fused.filters:
+        return _plan_scaling(name, fused, data, out)
+    _, (shape,) = fused.own_shapes([data.shape], [None]) if addend else (None, (out.shape,))
+    if not addend or shape == addend.shape:
+        return _plan_filtering(name, fused, fused.epilogue, data, addend, out)
+    sums = scratch_with_last(tuple(extent or 0 for extent in shape or ()), FLOAT, fused.axis)
+    plan = _plan_filtering(name, fused, Epilogue(), data, None, sums)
+    return plan + _plan_epilogue(fused.epilogue, sums, fused.axis, addend, out)
+
+
+def _as_pooling(params: Params, data: View) -> PoolingParams | None:
+    if isinstance(params, AdaptivePoolingParams) and data.size:
+        (height, rest), (width, other_rest) = map(divmod, data.shape[2:], (size or 1 << 62 for size in params.sizes))
+        return None if rest or other_rest else PoolingParams((height, width), "avg", (height, width))
+    return params if type(params) is PoolingParams and params.pool_type in ("max", "avg") else None
+
+
+def plan_pooling(name: str, params: Params, data: View, out: View) -> Plan | None:
+    """None where the operator's own plan must serve."""
+    if not (pooling := _as_pooling(params, data)) or data.dtype != FLOAT or data.ndim > 4 or not data.size * out.size:
+        return None
+    shape, axis = channels_first(data.shape, pooling.layout), channels_first(range(data.ndim), pooling.layout)[1]
+    window, (samples, channels), source = pooling.window(shape), shape[:2], as_pixels(data, axis)
+    counts, taps = counts_under(window, pooling.count_include_pad is not False), math.prod(s.taps for s in window)
+    is_mean_of_all = pooling.pool_type == "avg" and covers_plane(window)
+    if not source or channels == 1 or (taps > _MOST_POOLED_TAPS and not is_mean_of_all):
+        return None
+    filters, epilogue, method = Filters(1, 1, channels), Epilogue(), Method.MAXIMISE
+    target, after = _writable(out, axis)
+    if pooling.pool_type == "avg":
+        if counts.size == 1:
+            epilogue = Epilogue(scale=np.full(channels, 1 / max(counts.item(), 1), FLOAT))
+        else:
+            divisors = np.maximum(counts, 1).astype(FLOAT)[(..., None) if axis > 1 else ...]
+            after += plan_elementwise({out: term("divide", out, View.constant(divisors))})
+        method = Method.AVERAGE if is_mean_of_all else Method.WEIGH
+    if method == Method.WEIGH:
+        filters = packed_filters(np.ones((channels, 1, taps), FLOAT), 1, Shelf())
+    return plan_layer(Layer(name, method, _in_two_axes(window), samples, filters, epilogue, source, target)) + after

@@ -1,0 +1,190 @@
+# build: -fopenmp
+"""Many layers in one parallel region.
+
+A thread starts on a stage when all units of the one before are done, whoever did them. So nobody waits for a thread
+that has no unit, or that never came. Each takes its own run of units from the front, and then the others' from the back.
+"""
+
+cimport cython
+cimport numpy as cnp
+from cython.parallel cimport prange
+from libc.stdint cimport uint8_t, uint64_t
+from libc.stdlib cimport calloc, free
+from libc.string cimport memset
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from mxops.kernels.blocks.spans cimport readable
+from mxops.kernels.elementwise.functions cimport find_function
+from mxops.kernels.frozen.layer cimport Image, Layer, Method, Slide
+from mxops.kernels.frozen.stages cimport LONGEST_CHAIN, Stage, Worker, run_unit
+from mxops.kernels.runtime.memory cimport allocate
+from mxops.kernels.runtime.team cimport Share, Team, claim, form_team, join, part_start
+
+import numpy as np
+
+cnp.import_array()
+
+
+cdef extern from "waiting.h" nogil:
+    uint64_t add_to_counter(uint64_t* counter, uint64_t amount)
+    uint64_t read_counter(const uint64_t* counter)
+    void wait_for_count(const uint64_t* counter, uint64_t count)
+
+MOST_IN_CHAIN = LONGEST_CHAIN
+
+cdef enum:
+    LINE = 8  # of counters
+    ANY_TEAM = 1 << 16  # units enough for every thread to get some
+
+cdef cnp.dtype BYTE = np.dtype(np.uint8), FLOAT = np.dtype(np.float32)
+
+# What the threads of one call share. Each stage has a line of `counters` for each thread's claims, and one for all.
+cdef struct Call:
+    const Stage* stages
+    Py_ssize_t length, scratch_items
+    float** arrays
+    float* scratch
+    uint64_t* counters
+    double* times
+
+
+cdef const float* items_of(cnp.ndarray array) except? NULL:
+    if array is None:
+        return NULL
+    if cnp.PyArray_TYPE(array) != cnp.NPY_FLOAT32 or not cnp.PyArray_IS_C_CONTIGUOUS(array):
+        raise TypeError("a layer's constants must be packed float32")
+    return <const float*>cnp.PyArray_DATA(array)
+
+
+cdef Slide read_slide(slide) except *:
+    return Slide(slide.extent, slide.taps, slide.stride, slide.pad, slide.dilate, slide.places)
+
+
+cdef void read_layer(Layer* layer, planned, list images, Py_ssize_t workspace) except *:
+    filters, epilogue, blocking = planned.filters, planned.epilogue, planned.blocking
+    layer.method, layer.samples, layer.workspace = <Method><int>planned.method, planned.samples, workspace
+    layer.y, layer.x = read_slide(planned.window[0]), read_slide(planned.window[1])
+    layer.groups, layer.channels, layer.filters = filters.groups, filters.channels, filters.count
+    layer.panel_width, layer.panels_in_group = filters.panel_width, filters.panels_in_group
+    layer.weights, layer.padding = items_of(filters.packed), items_of(planned.padding)
+    layer.items, layer.blocks, layer.block_items = blocking.items, blocking.blocks, blocking.block_items
+    layer.depth_block, layer.shares_image = blocking.depth_block, blocking.shares_image
+    layer.splits_panels, layer.panels_first = blocking.splits_panels, blocking.panels_first
+    layer.scale, layer.bias = items_of(epilogue.scale), items_of(epilogue.bias)
+    layer.bounds, layer.slopes = items_of(epilogue.bounds), items_of(epilogue.slopes)
+    layer.has_addend, layer.adds_late = planned.addend is not None, epilogue.adds_late
+    layer.has_function, layer.constants = epilogue.function is not None, items_of(epilogue.constants)
+    if layer.has_function:
+        layer.function = find_function(epilogue.function, FLOAT)
+    for position, (slot, offset, pitch) in enumerate(images):
+        layer.images[<int>position] = Image(slot, offset, pitch)
+
+
+cdef double seconds() noexcept nogil:
+    cdef timespec clock
+    clock_gettime(CLOCK_MONOTONIC, &clock)
+    return clock.tv_sec + 1e-9 * clock.tv_nsec
+
+
+cdef inline Py_ssize_t run_claimed(
+    const Stage* stage, Worker* worker, uint64_t* claims, int owner, int threads, bint is_own
+) noexcept nogil:
+    """The low half of `claims` counts those from the front, and the high half those from the back."""
+    cdef Py_ssize_t first = part_start(owner, threads, stage.units), end = part_start(owner + 1, threads, stage.units)
+    cdef Py_ssize_t done = 0, front, back
+    cdef uint64_t before = 0 if is_own else read_counter(claims)
+    while <Py_ssize_t>((before & 0xFFFFFFFFULL) + (before >> 32)) < end - first:
+        before = add_to_counter(claims, 1 if is_own else 1ULL << 32)
+        front, back = before & 0xFFFFFFFFULL, before >> 32
+        if front + back < end - first:
+            run_unit(stage, worker, first + front if is_own else end - 1 - back)
+            done, before = done + 1, before + 1
+    return done
+
+
+cdef void work(const Call* call, Team team, int thread) noexcept nogil:
+    cdef Share share = join(team, thread)
+    cdef Worker worker
+    cdef const Stage* stage
+    cdef uint64_t* counters
+    cdef Py_ssize_t index
+    cdef uint64_t done, units
+    cdef int threads = team.size, turn, owner
+    worker.arrays, worker.scratch = call.arrays, call.scratch + thread * call.scratch_items
+    while claim(team, &share):
+        for index in range(call.length):
+            stage, counters, done = &call.stages[index], call.counters + index * (threads + 1) * LINE, 0
+            units = stage.units
+            memset(worker.held, 0, sizeof(worker.held))
+            # A lone unit always goes to the same thread, which then has its operands.
+            for turn in range(threads if units > 1 or thread == 0 else 0):
+                owner = (thread + turn) % threads
+                done += run_claimed(stage, &worker, counters + owner * LINE, owner, threads, turn == 0)
+            if done and add_to_counter(counters + threads * LINE, done) + done == units and call.times:
+                call.times[index] = seconds()
+            wait_for_count(counters + threads * LINE, units)
+
+
+@cython.final
+cdef class Stages:
+    """Called with an array for each of `sizes`, which are the bytes that it must span.
+
+    `images` has a (slot, offset, pitch) for each image of each layer of each stage.
+    """
+
+    cdef Layer* layers
+    cdef Stage* stages
+    cdef readonly list planned  # keeps the constants alive
+    cdef list sizes
+    cdef Py_ssize_t scratch_items
+    cdef double cost
+
+    def __cinit__(self, list stages, list images, list sizes):
+        self.layers = <Layer*>calloc(len(images), sizeof(Layer))
+        self.stages = <Stage*>calloc(len(stages), sizeof(Stage))
+        if not (self.layers and self.stages):
+            raise MemoryError("cannot allocate a plan")
+        self.planned, self.sizes = stages, sizes
+        cdef Py_ssize_t at = 0, index
+        for index, stage in enumerate(stages):
+            grain = stage.layers[0].blocking.grain
+            self.stages[index] = Stage(&self.layers[at], len(stage.layers), stage.units, grain, stage.bands)
+            self.scratch_items, self.cost = max(self.scratch_items, stage.scratch_items), self.cost + stage.cost
+            for layer in stage.layers:
+                read_layer(&self.layers[at], layer, images[at], stage.workspace)
+                at += 1
+        self.scratch_items += -self.scratch_items % 1024
+
+    def __dealloc__(self):
+        free(self.layers)
+        free(self.stages)
+
+    def __call__(self, *arrays, double[::1] times=None):
+        """`times` gets the monotonic clock's reading at the end of each stage."""
+        if len(arrays) != len(self.sizes) or (times is not None and len(times) != len(self.planned)):
+            raise TypeError(f"{len(self.planned)} stages take {len(self.sizes)} arrays")
+        cdef Team team = form_team(ANY_TEAM, self.cost, 0)
+        cdef int threads = team.size, thread
+        cdef Py_ssize_t length = len(self.planned), counters = length * (threads + 1) * LINE, slot
+        cdef cnp.npy_intp size = 4096
+        cdef const uint8_t[::1] spanned
+        team.pieces = 1
+        # Few distinct sizes, so that the cache of buffers has one at hand.
+        while size < 4 * threads * self.scratch_items + 8 * (counters + len(arrays)) + 64:
+            size *= 2
+        cdef uint8_t[::1] memory = allocate(1, &size, BYTE, size)
+        cdef float* scratch = <float*>((<size_t>&memory[0] + 63) // 64 * 64)
+        cdef uint64_t* shared = <uint64_t*>memset(scratch + threads * self.scratch_items, 0, 8 * counters)
+        cdef Call call = Call(self.stages, length, self.scratch_items, NULL, scratch, shared, NULL)
+        call.arrays = <float**>(shared + counters)
+        if times is not None:
+            call.times = &times[0]
+        for slot in range(len(arrays)):
+            spanned = readable(arrays[slot], self.sizes[slot])
+            call.arrays[slot] = <float*>&spanned[0]
+        with nogil:
+            if threads == 1:
+                work(&call, team, 0)
+            else:
+                for thread in prange(threads, num_threads=threads):
+                    work(&call, team, thread)

@@ -1,0 +1,1 @@
+"""Gives plans the enum of layer.pxd."""
