@@ -108,11 +108,12 @@ def _exported_error(case: Case) -> tuple[float, str]:
     return max(error, free), f" with {' '.join(map(str, shapes.values()))}"
 
 
-def verdict(path: Path, *, exports: bool = False) -> tuple[str, str]:
+def verdict(path: Path, *, exports: bool = False, freezes: bool = False) -> tuple[str, str]:
     """One word, and its details."""
     try:
         case = read_case(path)
-        error, note = _exported_error(case) if exports else (case.error(case.model(case.inputs)), "")
+        predict = case.model.freeze() if freezes else case.model
+        error, note = _exported_error(case) if exports else (case.error(predict(case.inputs)), "")
     except (OSError, EOFError, ValueError, TypeError, LookupError) as problem:
         missing = re.findall(r"(?m)lacks the operators? ([^;\n]*)$|^  (.*), at ", str(problem))
         return (
@@ -128,7 +129,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--only", default="", metavar="TEXT", help="the models whose names contain this")
-    parser.add_argument("--onnx", action="store_true", help="export each, check the file, and run it in ONNX Runtime")
+    ways = parser.add_mutually_exclusive_group()
+    ways.add_argument("--onnx", action="store_true", help="export each, check the file, and run it in ONNX Runtime")
+    ways.add_argument("--frozen", action="store_true", help="freeze each first")
     options = parser.parse_args(arguments)
     paths = []
     for folder in options.folders:
@@ -138,7 +141,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             parser.error(f"no model in {folder}")
     words = []
     for path in paths:
-        word, details = verdict(path, exports=options.onnx)
+        word, details = verdict(path, exports=options.onnx, freezes=options.frozen)
         print(f"{path.name.removesuffix('.json.gz'):40} {word:8} {details}", flush=True)
         words.append(word)
     print(f"{words.count('agrees')} of {len(words)} models agree with MXNet, and {words.count('FAILED')} failed")

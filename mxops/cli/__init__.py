@@ -8,13 +8,14 @@ from typing import NoReturn
 
 from mxops._version import __version__
 from mxops.base.errors import REFUSALS
-from mxops.cli import convert, export, info, inspect, run
+from mxops.cli import convert, export, info, inspect, profile, run
 from mxops.formats.terminal import printable
 
 _COMMANDS = (
     inspect,
     run,
     export,
+    profile,
     convert,
     info,
 )

@@ -40,6 +40,12 @@ def open_model(options: argparse.Namespace) -> Model:
     return load_model(options.model, options.params, epoch=options.epoch, outputs=options.outputs)
 
 
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"must be 1 or more, not {brief(text)}")
+    return int(text)
+
+
 def _named_shape(text: str) -> tuple[str | None, Extents]:
     name, _, listing = text.rpartition("=")
     extents = listing.strip("()[] ").replace(",", " ").lower().split()

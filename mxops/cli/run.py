@@ -12,17 +12,12 @@ import numpy as np
 from mxops.base.arrays import read_array
 from mxops.base.errors import brief, listed, naming
 from mxops.base.types import Array
-from mxops.cli.arguments import AddParser, add_model, by_input, checked_target, open_model
-from mxops.cli.batches import Predictor, in_batches
+from mxops.cli.arguments import AddParser, add_model, by_input, checked_target, open_model, positive
+from mxops.cli.batches import in_batches
 from mxops.formats.npz import save_npz
 from mxops.formats.terminal import in_columns, printable
-from mxops.model import Model
 
 _DEFAULT_TARGET = Path("outputs.npz")
-
-
-def _predictor(model: Model) -> Predictor:
-    return model
 
 
 def _parts(text: str) -> tuple[str | None, str, str | None]:
@@ -79,18 +74,12 @@ def _run(options: argparse.Namespace) -> None:
     model = open_model(options)
     names, output_names = model.input_names, model.symbol.list_outputs()
     inputs = by_input([pair for name, path, key in sources for pair in _arrays_in(path, name, key, names)], names)
-    outputs = in_batches(_predictor(model), inputs, options.batch_size)
+    outputs = in_batches(model.freeze(), inputs, options.batch_size)
     # Old graphs may give two nodes one name.
     keys = [name if output_names.count(name) == 1 else f"{name}_{at}" for at, name in enumerate(output_names)]
     save_npz(target, dict(zip(keys, outputs, strict=True)))
     rows = [[key, str(output.shape), str(output.dtype)] for key, output in zip(keys, outputs, strict=True)]
     print(printable(f"wrote {target}"), *(f"  {line}" for line in in_columns(rows)), sep="\n")
-
-
-def _batch_size(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"must be 1 or more, not {brief(text)}")
-    return int(text)
 
 
 def add_to(add_parser: AddParser) -> None:
@@ -105,6 +94,6 @@ def add_to(add_parser: AddParser) -> None:
     )
     parser.add_argument("-o", "--output", type=Path, metavar="NPZ", help=f"default: {_DEFAULT_TARGET}")
     parser.add_argument(
-        "--batch-size", type=_batch_size, default=32, metavar="ROWS", help="along the first axis; default: %(default)s"
+        "--batch-size", type=positive, default=32, metavar="ROWS", help="along the first axis; default: %(default)s"
     )
     parser.set_defaults(run=_run)

@@ -41,9 +41,10 @@ class Predictor:
             for name, value in plain.weights.items()
             if name in self._graph.arguments or name not in graph.packed
         }
-        self._input_names = [name for name in self._graph.arguments if name not in self._kept]
+        fixed = {name: value for name, value in graph.weights.items() if name not in plain.weights} | self._kept
+        self._input_names = [name for name in self._graph.arguments if name not in fixed]
         self._schedule = functools.lru_cache(_MOST_SIGNATURES)(
-            functools.partial(_schedule, self._graph, self._kept, self._input_names)
+            functools.partial(_schedule, self._graph, fixed, self._input_names)
         )
 
     def weights(self) -> dict[str, Stored]:
@@ -61,7 +62,9 @@ class Predictor:
         if not all(type(array) is np.ndarray for array in arrays):
             return None, []
         arrays = [array if is_native(array) else packed(array) for array in arrays]
-        signature = [(array.shape, array.dtype, None if array.flags.c_contiguous else array.strides) for array in arrays]
+        signature = [
+            (array.shape, array.dtype, None if array.flags.c_contiguous else array.strides) for array in arrays
+        ]
         return self._schedule(*signature), arrays
 
     def __call__(self, inputs: Mapping[str, Stored]) -> list[Stored]:
@@ -74,7 +77,10 @@ def _schedule(
 ) -> Schedule | None:
     if any(is_sparse(weights.get(name)) for name in graph.arguments):
         return None
-    given = {name: Kind(shape, dtype, strides=strides) for name, (shape, dtype, strides) in zip(names, signature, strict=True)}
+    given = {
+        name: Kind(shape, dtype, strides=strides)
+        for name, (shape, dtype, strides) in zip(names, signature, strict=True)
+    }
     views = {name: kind.view()._replace(source=at) for at, (name, kind) in enumerate(given.items())}
     arguments = [views.get(name) or View.of(Constant(weights[name]), weights[name]) for name in graph.arguments]
     tasks, kinds = forward_tasks(graph, [Kind(view.shape, view.dtype) for view in arguments], is_train=False)

@@ -36,7 +36,7 @@ def _steps(schedule: Schedule) -> Iterator[Timing]:
         if not isinstance(run, Stages):
             yield Timing(label)
             continue
-        for layers, *_ in run.planned:
+        for layers in (stage.layers for stage in run.planned):
             yield Timing(layers[0].name, ", ".join(map(_described, layers)), sum(each.operations for each in layers))
 
 

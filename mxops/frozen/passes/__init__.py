@@ -7,6 +7,7 @@ from mxops.frozen.passes.epilogues import with_epilogues
 from mxops.frozen.passes.identities import without_identities
 from mxops.frozen.passes.packing import with_packed_weights
 from mxops.frozen.passes.padding import without_pads
+from mxops.frozen.passes.recurrent import with_prepared_recurrences
 from mxops.frozen.passes.scales import with_folded_scales
 
 PASSES: tuple[Callable[[Graph], Graph], ...] = (
@@ -15,4 +16,5 @@ PASSES: tuple[Callable[[Graph], Graph], ...] = (
     with_packed_weights,
     with_folded_scales,
     with_epilogues,
+    with_prepared_recurrences,
 )

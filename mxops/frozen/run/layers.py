@@ -85,7 +85,9 @@ def _plan_scaling(name: str, fused: Fused, data: View, out: View) -> Plan:
         return _plan_epilogue(epilogue, data, axis, None, out)
     samples, window = _pointwise(data.shape[:axis] + data.shape[axis + 1 :])
     filters = packed_filters(epilogue.scale.reshape(-1, 1, 1), 1, Shelf())
-    return plan_layer(Layer(name, Method.WEIGH, window, samples, filters, epilogue._replace(scale=None), source, target))
+    return plan_layer(
+        Layer(name, Method.WEIGH, window, samples, filters, epilogue._replace(scale=None), source, target)
+    )
 
 
 def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, addend: View | None, out: View) -> Plan:
@@ -100,7 +102,11 @@ def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, add
         assert isinstance(params, ConvolutionParams)
         samples, _, *extents = channels_first(data.shape, params.layout)
         places = channels_first(out.shape, params.layout)[2:]
-        strides, pads, gaps = params.filled(params.stride, 1), params.filled(params.pad, 0), params.filled(params.dilate, 1)
+        strides, pads, gaps = (
+            params.filled(params.stride, 1),
+            params.filled(params.pad, 0),
+            params.filled(params.dilate, 1),
+        )
         window = _in_two_axes(tuple(map(Slide, extents, params.kernel, strides, pads, gaps, places)))
     if not data.size:  # every window reads padding alone
         zeros = View.scratch(out.shape, FLOAT)

@@ -10,6 +10,7 @@ from mxops.base.errors import REFUSALS, named
 from mxops.base.types import Array
 from mxops.base.views import Constant, Scratch, Source, View
 from mxops.frozen.run.arena import lay_out
+from mxops.frozen.run.attention import with_fused_attention
 from mxops.frozen.run.lowering import Lowering
 from mxops.graph.run.tasks import Kind, Task
 from mxops.kernels.frozen.chains import chained
@@ -37,7 +38,7 @@ class Schedule:
         first_result = sum(isinstance(view.source, int) for view in arguments)
         self._forms = [kinds[value][:2] for value in outputs]
         results = [(value, View.dense(at, *kinds[value][:2])) for at, value in enumerate(outputs, first_result)]
-        lowering = Lowering(tasks, kinds, arguments, results)
+        lowering = Lowering(with_fused_attention(tasks, kinds, outputs), kinds, arguments, results)
         plan = chained(lowering.plan)
         offsets, size = lay_out(plan)
         self.arena_bytes = max(size, _SMALLEST_ALIGNED)

@@ -175,7 +175,7 @@ cdef void fold_channels(const Layer* layer, const Places* at, Part part) noexcep
 
 cdef void average(const Layer* layer, const Places* at, Part part) noexcept nogil:
     """Of whole images. Rows are summed on their own first, so that a large image does not drift."""
-    cdef Py_ssize_t pitch = layer.images[0].pitch, sample, channel, y, x
+    cdef Py_ssize_t pitch = layer.images[0].pitch, sample, channel, _y, _x
     cdef Py_ssize_t end_channel = min(part.end_panel * layer.panel_width, layer.filters)
     cdef const float* pixel
     cdef float_vector total, row
@@ -187,9 +187,9 @@ cdef void average(const Layer* layer, const Places* at, Part part) noexcept nogi
             advance(&end, sample)
             pixel = at.source + sample * layer.y.extent * layer.x.extent * pitch + channel
             total = float_load(pixel, 0)
-            for y in range(layer.y.extent):
+            for _y in range(layer.y.extent):
                 row = float_load(pixel, 0)
-                for x in range(layer.x.extent):
+                for _x in range(layer.x.extent):
                     row, pixel = row + float_load(pixel, end.lanes), pixel + pitch
                 total += row
             finish_tile(&total, &end, 1, 1)

@@ -38,7 +38,7 @@ class Shelf:
 
 
 class Filters(NamedTuple):
-    """Each of `groups` has `count` filters, which read `channels` channels of its own. `merged` is how many of the
+    """Each of `groups` has `size` filters, which read `channels` channels of its own. `merged` is how many of the
     layer's groups each holds, along its diagonal.
 
     `packed` lies as (groups, panels, taps, channels, `panel_width`).
@@ -46,17 +46,17 @@ class Filters(NamedTuple):
 
     groups: int
     channels: int
-    count: int
+    size: int
     merged: int = 1
     packed: Array | None = None
 
     @property
     def panels_in_group(self) -> int:
-        return parts(self.count, VECTORS_IN_TILE * VECTOR_LANES)
+        return parts(self.size, VECTORS_IN_TILE * VECTOR_LANES)
 
     @property
     def panel_width(self) -> int:
-        return parts(self.count, self.panels_in_group * VECTOR_LANES) * VECTOR_LANES
+        return parts(self.size, self.panels_in_group * VECTOR_LANES) * VECTOR_LANES
 
     @property
     def panels(self) -> int:
@@ -69,18 +69,18 @@ class Filters(NamedTuple):
     def _pairs(self, plain: Array) -> list[tuple[Array, Array]]:
         """Equal parts of `plain`, which is (groups, filters, channels, taps), and of the packed weights."""
         assert self.packed is not None
-        turned, (whole, rest) = self.packed.transpose(0, 1, 4, 3, 2), divmod(self.count, self.panel_width)
-        pairs = [(plain[:, : self.count - rest].reshape(turned[:, :whole].shape), turned[:, :whole])]
-        return [*pairs, (plain[:, self.count - rest :], turned[:, whole, :rest])] if rest else pairs
+        turned, (whole, rest) = self.packed.transpose(0, 1, 4, 3, 2), divmod(self.size, self.panel_width)
+        pairs = [(plain[:, : self.size - rest].reshape(turned[:, :whole].shape), turned[:, :whole])]
+        return [*pairs, (plain[:, self.size - rest :], turned[:, whole, :rest])] if rest else pairs
 
     def unpacked(self) -> Array:
         """As (filters, channels, taps)."""
         assert self.packed is not None
-        plain = np.empty((self.groups, self.count, self.channels, self.packed.shape[2]), np.float32)
+        plain = np.empty((self.groups, self.size, self.channels, self.packed.shape[2]), np.float32)
         for part, packed in self._pairs(plain):
             part[...] = packed
-        blocks = plain.reshape(self.groups, self.merged, self.count // self.merged, self.merged, -1, plain.shape[-1])
-        return np.einsum("gmfmct->gmfct", blocks).reshape(self.groups * self.count, -1, plain.shape[-1]).copy()
+        blocks = plain.reshape(self.groups, self.merged, self.size // self.merged, self.merged, -1, plain.shape[-1])
+        return np.array(np.einsum("gmfmct->gmfct", blocks)).reshape(self.groups * self.size, -1, plain.shape[-1])
 
 
 def _move(source: Array, target: Array) -> None:
@@ -92,7 +92,7 @@ def _move(source: Array, target: Array) -> None:
 
 def packed_filters(weight: Array, groups: int, shelf: Shelf) -> Filters:
     """`weight` is (filters, channels, taps). Narrow groups are merged until their filters fill a vector."""
-    count, channels, taps = len(weight) // groups, *weight.shape[1:]
+    count, (channels, taps) = len(weight) // groups, weight.shape[1:]
     divisors = [merged for merged in range(1, min(groups, 2 * VECTOR_LANES) + 1) if groups % merged == 0]
     merged = min(divisors, key=lambda merged: (parts(merged * count, VECTOR_LANES), -merged))
     plain = weight.reshape(groups // merged, merged, count, channels, taps)
@@ -104,6 +104,6 @@ def packed_filters(weight: Array, groups: int, shelf: Shelf) -> Filters:
     filters = form._replace(
         packed=shelf.take((form.groups, form.panels_in_group, taps, form.channels, form.panel_width))
     )
-    for part, packed in filters._pairs(plain.reshape(form.groups, form.count, form.channels, taps)):
+    for part, packed in filters._pairs(plain.reshape(form.groups, form.size, form.channels, taps)):
         _move(part, packed)
     return filters

@@ -40,6 +40,7 @@ def _one_call(stages: Sequence[Stage], locate: Locate) -> Plan:
 
 def joined(plan: Plan, locate: Locate = lambda source: (source, 0)) -> Plan:
     found: Plan = []
-    for are_stages, steps in itertools.groupby(plan, lambda each: isinstance(each.run, Stage)):
+    for are_stages, group in itertools.groupby(plan, lambda each: isinstance(each.run, Stage)):
+        steps = list(group)
         found += _one_call([run for run, _ in steps if isinstance(run, Stage)], locate) if are_stages else steps
     return found

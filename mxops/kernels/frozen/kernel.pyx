@@ -2,7 +2,7 @@
 """Many layers in one parallel region.
 
 A thread starts on a stage when all units of the one before are done, whoever did them. So nobody waits for a thread
-that has no unit, or that never came. Each takes its own run of units from the front, and then the others' from the back.
+that has no unit, or that never came. Each takes its own run of units from the front, then the others' from the back.
 """
 
 cimport cython
@@ -64,7 +64,7 @@ cdef void read_layer(Layer* layer, planned, list images, Py_ssize_t workspace) e
     filters, epilogue, blocking = planned.filters, planned.epilogue, planned.blocking
     layer.method, layer.samples, layer.workspace = <Method><int>planned.method, planned.samples, workspace
     layer.y, layer.x = read_slide(planned.window[0]), read_slide(planned.window[1])
-    layer.groups, layer.channels, layer.filters = filters.groups, filters.channels, filters.count
+    layer.groups, layer.channels, layer.filters = filters.groups, filters.channels, filters.size
     layer.panel_width, layer.panels_in_group = filters.panel_width, filters.panels_in_group
     layer.weights, layer.padding = items_of(filters.packed), items_of(planned.padding)
     layer.items, layer.blocks, layer.block_items = blocking.items, blocking.blocks, blocking.block_items
@@ -74,6 +74,8 @@ cdef void read_layer(Layer* layer, planned, list images, Py_ssize_t workspace) e
     layer.bounds, layer.slopes = items_of(epilogue.bounds), items_of(epilogue.slopes)
     layer.has_addend, layer.adds_late = planned.addend is not None, epilogue.adds_late
     layer.has_function, layer.constants = epilogue.function is not None, items_of(epilogue.constants)
+    if layer.constants == NULL:  # a function may look at them, even if it has none
+        layer.constants = layer.padding
     if layer.has_function:
         layer.function = find_function(epilogue.function, FLOAT)
     for position, (slot, offset, pitch) in enumerate(images):
@@ -153,7 +155,7 @@ cdef class Stages:
             for layer in stage.layers:
                 read_layer(&self.layers[at], layer, images[at], stage.workspace)
                 at += 1
-        self.scratch_items += -self.scratch_items % 1024
+        self.scratch_items = (self.scratch_items + 1023) // 1024 * 1024  # whole pages
 
     def __dealloc__(self):
         free(self.layers)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from mxops.base.types import Array
@@ -96,7 +98,8 @@ class Layer(NamedTuple):
         return sums + filters.groups * matrices_size(blocking.block_items * blocking.depth_block)
 
 
-class Stage(NamedTuple):
+@dataclass(frozen=True)
+class Stage:
     """Layers that the threads finish before they go on. In a chain of several, each sample is cut into `bands`, and
     each layer but the last leaves its rows in the thread's scratch memory, from the item in `offsets` on.
 
@@ -133,7 +136,7 @@ class Stage(NamedTuple):
     def images(self) -> list[list[View | None]]:
         """Those of each layer, without what passes along a chain."""
         found = [list(layer.images) for layer in self.layers]
-        for before, after in zip(found, found[1:], strict=False):
+        for before, after in itertools.pairwise(found):
             before[1] = after[0] = None
         return found
 

@@ -73,7 +73,7 @@ def _winograd_pays(layer: Layer) -> bool:
         return False
     if filters.groups > 1 and filters.channels % VECTOR_LANES:
         return False
-    vectors, squares = parts(filters.count, VECTOR_LANES), _squares(layer)
+    vectors, squares = parts(filters.size, VECTOR_LANES), _squares(layer)
     each = (36 * filters.channels + _RESULT_COST) * vectors + _IMAGE_COST * parts(filters.channels, VECTOR_LANES)
     direct = 9 * layer.target.shape[0] * filters.channels * vectors
     return squares * each + _FILTER_COST * filters.channels * vectors < 0.8 * direct
@@ -82,7 +82,7 @@ def _winograd_pays(layer: Layer) -> bool:
 def _plan_winograd(layer: Layer) -> Plan:
     filters, squares, units = layer.filters, _squares(layer), _affordable_units(layer)
     depth = parts(filters.channels, VECTOR_LANES) * VECTOR_LANES
-    if squares > filters.count:
+    if squares > filters.size:
         blocks = _blocks(parts(squares, 2), max(parts(squares, _SQUARES_AT_ONCE), min(units, 2)))
         blocking = Blocking(squares, blocks, 2, depth_block=depth, block_items=2 * parts(parts(squares, 2), blocks))
         size = filters.panels * matrices_size(filters.channels * filters.panel_width)
@@ -108,7 +108,7 @@ def _padding(channels: int, value: float) -> Array:
 
 def plan_layer(layer: Layer) -> Plan:
     """The source and the target must not be empty."""
-    channels = 1 << (layer.source.shape[1] - 1).bit_length()
+    channels = 1 << layer.source.shape[1].bit_length()
     layer = layer._replace(padding=_padding(channels, -np.inf if layer.method == Method.MAXIMISE else 0))
     if layer.method != Method.MIX:
         return Stage([layer._replace(blocking=_by_channel(layer))]).as_plan()

@@ -106,6 +106,7 @@ cdef inline void apply_function(const Layer* layer, const Ending* end, Py_ssize_
     cdef Runs runs
     cdef int i
     runs.constants, runs.length = layer.constants, width
+    runs.inputs[1] = runs.inputs[2] = runs.results[1] = NULL
     for i in range(end.pixels):
         runs.inputs[0] = runs.results[0] = end.target + i * end.target_pitch
         apply(&layer.function, &runs)

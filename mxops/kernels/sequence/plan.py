@@ -6,11 +6,12 @@ Only the product with the last state must wait for the step before. Every other 
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from mxops.base.types import Array
 from mxops.base.views import View
 from mxops.kernels.blocks.codes import Fold
 from mxops.kernels.copy.plan import plan_copy, plan_fill
@@ -18,6 +19,7 @@ from mxops.kernels.elementwise.plan import plan_elementwise
 from mxops.kernels.elementwise.terms import term
 from mxops.kernels.gemm.plan import plan_matmul
 from mxops.kernels.reduce.plan import plan_reduction
+from mxops.kernels.runtime.memory import empty
 from mxops.kernels.sequence.stages import Cell, Slot
 from mxops.kernels.sequence.sweep import Pass, sweep
 from mxops.kernels.steps import Plan, in_turn, step
@@ -34,6 +36,24 @@ class Weights(NamedTuple):
     input_bias: View
     hidden_bias: View
     projection: View | None = None
+
+
+class Prepared(NamedTuple):
+    """What fixed weights allow: a plan of the input's share of the gates, and each stage's weights, packed already."""
+
+    plan_input_share: Callable[[View, View], Plan]
+    packed: Sequence[View]
+    hidden_bias: View
+
+
+def packed_for_steps(weights: Array) -> Array:
+    """`weights` are (gates, columns, depth). The result has their items in another order, and zeros between."""
+    absent = [None] * len(Slot)
+    stage = Pass(Cell.PROJECTION, View.of(0, weights), absent, (0, 0, 0))
+    packed = empty((stage.packed_bytes // weights.itemsize,), weights.dtype)
+    packed.fill(0)
+    sweep(0, stage, None, weights, packed, *absent)
+    return packed
 
 
 class Record(NamedTuple):
@@ -58,6 +78,7 @@ class Direction(NamedTuple):
     active: View | None
     weights: Weights
     record: Record
+    prepared: Prepared | None = None
 
     def before(self, states: View) -> View:
         return states.sliced([slice(1, None) if self.descends else slice(-1)])
@@ -80,12 +101,17 @@ class Direction(NamedTuple):
             operands = [self.active if slot == Slot.ACTIVE else given.get(slot) for slot in Slot]
             operands = [view and view.broadcast_to((steps, batch, view.shape[-1])).sliced(order) for view in operands]
             passes.append(Pass(cell, weights, operands, self.clipping))
-            views += [weights, View.scratch((passes[-1].packed_bytes,), np.uint8), *operands]
+            if self.prepared:
+                views += [None, self.prepared.packed[len(passes) - 1], *operands]
+            else:
+                views += [weights, View.scratch((passes[-1].packed_bytes,), np.uint8), *operands]
         return step(functools.partial(sweep, steps, passes[0], passes[1] if passes[1:] else None), *views)
 
     def _plan_input_share(self, data: View) -> Plan:
         """With both biases, but for the one that a GRU's reset gate multiplies."""
         weights, gates = self.weights, self.record.gates
+        if self.prepared:
+            return self.prepared.plan_input_share(data, gates)
         bias = View.scratch(weights.input_bias.shape, gates.dtype)
         plan = plan_elementwise({bias: term("add", weights.input_bias, weights.hidden_bias)})
         if self.cell == Cell.GRU:
@@ -101,7 +127,8 @@ class Direction(NamedTuple):
         if self.cell == Cell.LSTM:
             operands |= {Slot.CELL_BEFORE: self.before(cells), Slot.CELL_AFTER: self.after(cells)}
         elif self.cell == Cell.GRU:
-            operands |= {Slot.BIAS: _candidate(weights.hidden_bias), Slot.CELL_AFTER: self.after(cells)}
+            bias = (self.prepared or weights).hidden_bias
+            operands |= {Slot.BIAS: _candidate(bias), Slot.CELL_AFTER: self.after(cells)}
         by_gate = weights.hidden.reshaped((count, gates.shape[2] // count, states.shape[2]))
         stages: list[_Stage] = [(self.cell, by_gate, operands | state)]
         if weights.projection:

@@ -23,7 +23,10 @@ cdef enum:
 
 @cython.final
 cdef class Pass:
-    """A stage, cut into units. It is opened with (weights, packed weights, *operands by slot)."""
+    """A stage, cut into units. It is opened with (weights, packed weights, *operands by slot).
+
+    Without weights, the packed ones are ready.
+    """
 
     cdef Stage stage
     cdef list views
@@ -32,6 +35,7 @@ cdef class Pass:
     def __init__(self, cell, weights, operands, clipping):
         cdef Stage* stage = &self.stage
         self.views = [weights, *operands]
+        stage.rows = 1
         stage.cell, stage.width = <Cell><int>cell, weights.dtype.itemsize
         stage.clipping.low, stage.clipping.high, stage.clipping.for_nan = clipping
         stage.groups, stage.columns, stage.depth = weights.shape
@@ -84,7 +88,7 @@ cdef void work(const Stage* stage, Py_ssize_t step, Team team, int thread) noexc
             unit = share.end - 1 - turn if step % 2 else share.first + turn
             if step != PACKING:
                 advance(stage, step, unit // stage.bands, unit % stage.bands, share.scratch)
-            elif unit % stage.bands == 0:
+            elif stage.weights and unit % stage.bands == 0:
                 pack_panel(stage, unit // stage.bands)
 
 

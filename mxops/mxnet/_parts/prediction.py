@@ -28,8 +28,8 @@ _RECENT_CALLS = 100
 
 
 def prepare(graph: Symbol, weights: dict[str, Array]) -> Prepared:
-    """What runs the graph. It may be slow to make, and may keep a copy of the weights."""
-    return Model(graph, weights)
+    """What runs the graph. It is slow to make, and keeps a copy of the weights."""
+    return Model(graph, weights).freeze()
 
 
 def variable_dtypes(graph: Symbol, given: Mapping[str, object]) -> dict[str, DType]:

@@ -10,7 +10,7 @@ from mxops.base.views import View
 from mxops.kernels.copy.plan import plan_fill, plan_move
 from mxops.kernels.elementwise.plan import plan_cast
 from mxops.kernels.random.plan import plan_dropout
-from mxops.kernels.sequence.plan import Direction, Record, Weights
+from mxops.kernels.sequence.plan import Direction, Prepared, Record, Weights
 from mxops.kernels.sequence.stages import Cell
 from mxops.kernels.steps import Plan
 from mxops.ops.random.dropping import DropoutParams
@@ -31,7 +31,14 @@ def _weights(vector: View, pieces: Pieces) -> Weights:
 class _Network:
     """Gathers a `plan`. `operands` are the inputs and the seeds. Without a `record`, each layer has scratch memory."""
 
-    def __init__(self, params: RNNParams, operands: Sequence[View], record: Sequence[View | None]) -> None:
+    def __init__(
+        self,
+        params: RNNParams,
+        operands: Sequence[View],
+        record: Sequence[View | None],
+        prepared: Sequence[Prepared] = (),
+    ) -> None:
+        self.prepared = prepared
         data, vector, *rest = operands[: len(params.inputs())]
         self.params, self.states, self.seeds = params, rest[: len(params.state_sizes)], operands[len(params.inputs()) :]
         self.dtype, self.layout = working_dtype(data.dtype), params.layout(data.shape[2])
@@ -64,6 +71,7 @@ class _Network:
             active=self.active and self.active.reshaped((*self.active.shape, 1)),
             weights=_weights(self.vector, self.layout[index]),
             record=Record(*(self._recorded(field, index) for field in range(len(Record._fields)))),
+            prepared=self.prepared[index] if self.prepared else None,
         )
 
     def _indices(self, layer: int) -> range:
@@ -131,11 +139,11 @@ class _Network:
             self.plan += plan_cast(found, gradient) if found and gradient and found is not gradient else []
 
 
-def plan_rnn(records: bool, params: RNNParams, *views: View) -> Plan:
-    """Outputs may be None. If it `records`, the record follows them."""
+def plan_rnn(records: bool, params: RNNParams, *views: View, prepared: Sequence[Prepared] = ()) -> Plan:
+    """Outputs may be None. If it `records`, the record follows them. With `prepared` directions it reads no weight."""
     named = len(params.output_names())
     split = len(views) - named - records * RECORD_SIZE
-    network = _Network(params, views[:split], views[split + named :] or [None] * RECORD_SIZE)
+    network = _Network(params, views[:split], views[split + named :] or [None] * RECORD_SIZE, prepared)
     network.forward(views[split], views[split + 1 : split + named])
     return network.plan
 

@@ -1,0 +1,6 @@
+from mxops.base.types import Array
+from mxops.base.views import View
+
+class Attend:
+    def __init__(self, queries: View, keys: View, values: View, result: View, scale: float) -> None: ...
+    def __call__(self, queries: Array, keys: Array, values: Array, lengths: Array | None, result: Array) -> None: ...
