@@ -107,8 +107,8 @@ class Model:
 class FrozenModel:
     """A model that is rewritten for prediction, as `Model.freeze` returns it.
 
-    Its results are within 1e-4 of the largest value of each of the model's outputs. Inputs may have any size, threads may
-    call it at once, and its pickle opens on any processor.
+    Its results are within 1e-4 of the largest value of each of the model's outputs. Inputs may have any size, threads
+    may call it at once, and its pickle opens on any processor.
 
     Parameters
     ----------

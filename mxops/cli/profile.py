@@ -40,10 +40,8 @@ def _profile(options: argparse.Namespace) -> None:
         raise ValueError("a model with sparse values or states to update runs as a plain one, which has no profile")
     timings = profile(schedule, arrays, options.rounds)
     total = Timing("total", "", sum(each.operations for each in timings), sum(each.seconds for each in timings))
-    rows = [
-        ["       ms", " share", "GFLOP/s", "step", "work"],
-        *(_row(t, total.seconds or 1) for t in [*timings, total]),
-    ]
+    rows = [["       ms", " share", "GFLOP/s", "step", "work"]]
+    rows += [_row(timing, total.seconds or 1) for timing in [*timings, total]]
     inputs = ", ".join(f"{name} {array.shape}" for name, array in sample.items())
     print(printable(f"{inputs}: medians of {options.rounds} runs, in {schedule.arena_bytes / 1e6:.1f} MB of scratch"))
     print(*in_columns(rows), sep="\n")

@@ -1,13 +1,12 @@
 """Computing once what depends on weights alone. The result is still a graph that MXNet's files can hold."""
 
 import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from mxops.base.errors import naming
-from mxops.base.shapes import is_known
+from mxops.base.shapes import is_known, product
 from mxops.core.call.execution import execute
 from mxops.core.inference import infer_outputs
 from mxops.frozen.graph import Graph, Surroundings, rewritten
@@ -33,7 +32,7 @@ def with_folded_constants(graph: Graph) -> Graph:
         with naming(node.label):
             shapes, _ = infer_outputs(op, params, [(value.shape, value.dtype) for value in inputs])
             limit = sum(value.size for value in inputs) + _MOST_GROWTH
-            if not all(is_known(shape) and math.prod(shape) <= limit for shape in shapes):
+            if not all(is_known(shape) and (product(shape or ()) or 0) <= limit for shape in shapes):
                 return None
         results = execute(op, params, inputs)
         if not all(isinstance(result, np.ndarray) for result in results):

@@ -26,7 +26,7 @@ FLOAT = np.dtype(np.float32)
 class Fused:
     """A call of `op`, whose other operands were constants of these `shapes`. Without `filters` it is all epilogue.
 
-    Its result has `channels` along `axis`, and `rank` axes if that is known. With an `addition` there is a second input.
+    Its result has `channels` along `axis`, and `rank` axes if that is known. An `addition` takes a second input.
     """
 
     op: Operator
@@ -103,4 +103,4 @@ FUSED = Operator(
 def fused_behind(entry: Entry, around: Surroundings) -> Fused | None:
     """The layer that makes this value, if nothing else reads it."""
     node = around.private(entry, FUSED.name)
-    return node and Fused.behind(node)
+    return Fused.behind(node) if node else None

@@ -62,9 +62,7 @@ class Predictor:
         if not all(type(array) is np.ndarray for array in arrays):
             return None, []
         arrays = [array if is_native(array) else packed(array) for array in arrays]
-        signature = [
-            (array.shape, array.dtype, None if array.flags.c_contiguous else array.strides) for array in arrays
-        ]
+        signature = [(x.shape, x.dtype, None if x.flags.c_contiguous else x.strides) for x in arrays]
         return self._schedule(*signature), arrays
 
     def __call__(self, inputs: Mapping[str, Stored]) -> list[Stored]:
@@ -77,11 +75,8 @@ def _schedule(
 ) -> Schedule | None:
     if any(is_sparse(weights.get(name)) for name in graph.arguments):
         return None
-    given = {
-        name: Kind(shape, dtype, strides=strides)
-        for name, (shape, dtype, strides) in zip(names, signature, strict=True)
-    }
-    views = {name: kind.view()._replace(source=at) for at, (name, kind) in enumerate(given.items())}
+    given = [Kind(shape, dtype, strides=strides) for shape, dtype, strides in signature]
+    views = {names[at]: kind.view()._replace(source=at) for at, kind in enumerate(given)}
     arguments = [views.get(name) or View.of(Constant(weights[name]), weights[name]) for name in graph.arguments]
     tasks, kinds = forward_tasks(graph, [Kind(view.shape, view.dtype) for view in arguments], is_train=False)
     if any(kind.storage != "default" for kind in kinds) or any(task.written_states() for task in tasks):

@@ -1,4 +1,4 @@
-"""Rewritings of a graph whose weights are fixed. Each keeps its results, knows no input's shape, and may be left out."""
+"""Rewritings of a graph with fixed weights. Each keeps its results, knows no input's shape, and may be left out."""
 
 from collections.abc import Callable
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mxops.base.types import Array
 from mxops.base.views import Constant, View
 from mxops.frozen.fused import FLOAT, FUSED, Fused, fused_behind
 from mxops.frozen.graph import Graph, Surroundings, rewritten
@@ -17,11 +18,11 @@ _ADDITIONS = ("elemwise_add", "broadcast_add")
 _DATA = View.dense(0, (), FLOAT)
 
 
-def _sloped(epilogue: Epilogue, slopes: np.ndarray, channels: int) -> Epilogue | None:
+def _sloped(epilogue: Epilogue, slopes: Array, channels: int) -> Epilogue | None:
     return epilogue._replace(slopes=np.resize(slopes, channels)) if np.isfinite(slopes).all() else None
 
 
-def _values(view: object) -> np.ndarray:
+def _values(view: object) -> Array:
     assert isinstance(view, View)
     assert isinstance(view.source, Constant)
     return view.source.array
@@ -60,19 +61,23 @@ def _is_addition(node: Node) -> bool:
     return node.op_name in _ADDITIONS
 
 
+def _with_residual(node: Node, around: Surroundings) -> Sequence[Entry] | None:
+    for source, other in node.inputs, node.inputs[::-1]:
+        layer = fused_behind(source, around)
+        if layer and layer.filters and not layer.addition and layer.epilogue.function is None:
+            epilogue = layer.epilogue._replace(adds_late=layer.epilogue.has_activation)
+            layer = dataclasses.replace(layer, epilogue=epilogue, addition=node.op)
+            return layer.call(source.node.name, (*source.node.inputs, other))
+    return None
+
+
 def _join(node: Node, around: Surroundings) -> Sequence[Entry] | None:
     if _is_addition(node):
-        for source, other in node.inputs, node.inputs[::-1]:
-            layer = fused_behind(source, around)
-            if layer and layer.filters and not layer.addition and layer.epilogue.function is None:
-                epilogue = layer.epilogue._replace(adds_late=layer.epilogue.has_activation)
-                layer = dataclasses.replace(layer, epilogue=epilogue, addition=node.op)
-                return layer.call(source.node.name, (*source.node.inputs, other))
-    elif node.inputs and (layer := fused_behind(node.inputs[0], around)) and not layer.epilogue.has_activation:
-        if activated := _activated(node, layer, around):
-            source = node.inputs[0]
-            return dataclasses.replace(layer, epilogue=activated).call(source.node.name, source.node.inputs)
-    return None
+        return _with_residual(node, around)
+    if not (node.inputs and (layer := fused_behind(node.inputs[0], around))) or layer.epilogue.has_activation:
+        return None
+    epilogue, source = _activated(node, layer, around), node.inputs[0].node
+    return epilogue and dataclasses.replace(layer, epilogue=epilogue).call(source.name, source.inputs)
 
 
 def with_epilogues(graph: Graph) -> Graph:

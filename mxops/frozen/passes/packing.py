@@ -51,6 +51,7 @@ def with_packed_weights(graph: Graph) -> Graph:
         if not (operands := around.floats(node.inputs[1:])) or not _fits(node, operands):
             return None
         weight, *bias = operands
+        rank: int | None
         if isinstance(params, ConvolutionParams) and len(params.kernel) <= 2:
             rank, is_depthwise = weight.ndim, weight.size == params.num_group * math.prod(params.kernel)
             filters = pack(node.inputs[1].node.name, 1 if is_depthwise else params.num_group, params.layout)

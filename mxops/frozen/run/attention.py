@@ -1,4 +1,4 @@
-"""Scores, their softmax and its product with the values become one call. This needs the shapes, so it works on tasks."""
+"""Scores, their softmax and its product with the values become one call. It needs shapes, so it works on tasks."""
 
 import collections
 import dataclasses

@@ -84,10 +84,8 @@ def _plan_scaling(name: str, fused: Fused, data: View, out: View) -> Plan:
     if not (source and target) or fused.channels == 1 or epilogue.scale is None:
         return _plan_epilogue(epilogue, data, axis, None, out)
     samples, window = _pointwise(data.shape[:axis] + data.shape[axis + 1 :])
-    filters = packed_filters(epilogue.scale.reshape(-1, 1, 1), 1, Shelf())
-    return plan_layer(
-        Layer(name, Method.WEIGH, window, samples, filters, epilogue._replace(scale=None), source, target)
-    )
+    filters, rest = packed_filters(epilogue.scale.reshape(-1, 1, 1), 1, Shelf()), epilogue._replace(scale=None)
+    return plan_layer(Layer(name, Method.WEIGH, window, samples, filters, rest, source, target))
 
 
 def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, addend: View | None, out: View) -> Plan:
@@ -102,12 +100,8 @@ def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, add
         assert isinstance(params, ConvolutionParams)
         samples, _, *extents = channels_first(data.shape, params.layout)
         places = channels_first(out.shape, params.layout)[2:]
-        strides, pads, gaps = (
-            params.filled(params.stride, 1),
-            params.filled(params.pad, 0),
-            params.filled(params.dilate, 1),
-        )
-        window = _in_two_axes(tuple(map(Slide, extents, params.kernel, strides, pads, gaps, places)))
+        how = params.filtering(data.shape)
+        window = _in_two_axes(tuple(map(Slide, extents, params.kernel, how.stride, how.pad, how.dilate, places)))
     if not data.size:  # every window reads padding alone
         zeros = View.scratch(out.shape, FLOAT)
         return plan_fill(zeros) + _plan_epilogue(epilogue, zeros, fused.axis, addend, out)
