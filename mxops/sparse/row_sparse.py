@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import numpy as np
@@ -37,6 +38,17 @@ def _read_row_numbers(indices: ArrayLike, extent: int) -> Array:
         if not 0 <= number < min(extent, 2**63):
             raise IndexError(f"indices holds {number}, which is out of range for {extent} rows")
     return numbers.astype(np.int64)
+
+
+def _when_dense(function: Callable[..., object], is_reflected: bool = False) -> Callable[[RowSparse, object], object]:
+    """An operator that NumPy's scalars leave to a `RowSparse`, and whose result is not sparse."""
+
+    def method(rows: RowSparse, other: object) -> object:
+        if not isinstance(other, np.generic):
+            return NotImplemented
+        return function(other, rows.toarray()) if is_reflected else function(rows.toarray(), other)
+
+    return method
 
 
 class RowSparse:
@@ -139,7 +151,7 @@ class RowSparse:
         return np.asarray(self.toarray(), dtype)
 
     def _combined(self, function: np.ufunc, other: object) -> RowSparse:
-        if is_scalar(other) and other == 0:  # where `sum` starts
+        if type(other) is int and other == 0:  # where `sum` starts
             return self._scaled(np.multiply, 1)
         if not isinstance(other, RowSparse):
             return NotImplemented  # type: ignore[no-any-return]
@@ -156,7 +168,10 @@ class RowSparse:
 
     def _scaled(self, function: np.ufunc, number: object) -> RowSparse:
         """Rows that are not stored stay 0, whatever the number."""
-        if not (is_scalar(number) or (type(number) is np.ndarray and number.ndim == 0)):
+        if isinstance(number, np.generic | np.ndarray):
+            if number.ndim or number.dtype.kind not in "biuf" or self.dtype.kind != "f":
+                return NotImplemented  # type: ignore[no-any-return]
+        elif not is_scalar(number):
             return NotImplemented  # type: ignore[no-any-return]
         with naming("RowSparse"):
             rows = self._checked("the operand")
@@ -181,7 +196,24 @@ class RowSparse:
     def __neg__(self) -> RowSparse:
         return RowSparse(np.negative(self._data), self._indices, self._shape)
 
-    __radd__, __rmul__ = __add__, __mul__
+    def __radd__(self, other: object) -> RowSparse | Array:
+        return other + self.toarray() if isinstance(other, np.generic) else self._combined(np.add, other)
+
+    def __rmul__(self, factor: float) -> RowSparse | Array:
+        scaled = self._scaled(np.multiply, factor)
+        return factor * self.toarray() if scaled is NotImplemented and isinstance(factor, np.generic) else scaled
+
+    __rsub__, __rtruediv__, __rfloordiv__, __rmod__, __rdivmod__, __rpow__ = (
+        _when_dense(function, is_reflected=True)
+        for function in (operator.sub, operator.truediv, operator.floordiv, operator.mod, divmod, operator.pow)
+    )
+    __rand__, __ror__, __rxor__, __rlshift__, __rrshift__ = (
+        _when_dense(function, is_reflected=True)
+        for function in (operator.and_, operator.or_, operator.xor, operator.lshift, operator.rshift)
+    )
+    __lt__, __le__, __gt__, __ge__ = map(_when_dense, (operator.lt, operator.le, operator.gt, operator.ge))
+    __eq__, __ne__ = _when_dense(operator.eq), _when_dense(operator.ne)  # type: ignore[assignment]
+    __hash__ = object.__hash__
 
     def add_to(self, table: Array, scale: float = 1) -> None:
         """Add `scale` times this array to `table` in place, touching only the stored rows.

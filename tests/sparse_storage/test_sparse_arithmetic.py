@@ -1,5 +1,6 @@
 """Python's operators on a RowSparse."""
 
+import itertools
 import operator
 
 import numpy as np
@@ -28,8 +29,14 @@ def test_sums_and_differences_store_the_rows_of_either(dtype, function, left, ri
     check(function(lhs, rhs), function(lhs.toarray(), rhs.toarray()), sorted({*left, *right}))
 
 
-@pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "int32"])
-@pytest.mark.parametrize("number", [4, 4.0, np.float64(4), np.float32(4), np.int64(4)], ids=repr)
+@pytest.mark.parametrize(
+    ("dtype", "number"),
+    [
+        *itertools.product(["float16", "float32", "float64"], [4, 4.0, np.float64(4), np.float32(4), np.int64(4)]),
+        *itertools.product(["int32"], [4, 4.0]),
+    ],
+    ids=repr,
+)
 def test_scaling_keeps_the_dtype_and_the_rows(dtype, number):
     rows = rows_at([1, 3], dtype)
     dense = rows.toarray()
@@ -52,6 +59,31 @@ def test_the_mean_of_huge_gradients_is_never_dense():
     assert mean.indices.tolist() == [7, 10**14]
     assert_array_equal(mean.data, [(terms[0].data[0] + terms[1].data[0]) / 2, terms[1].data[1] / 2])
     assert not np.shares_memory(sum(terms[:1]).data, terms[0].data)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8", "bool"])
+@pytest.mark.parametrize("number", [np.float64(2.5), np.float32(0), np.int64(100), np.complex64(1j)], ids=repr)
+@pytest.mark.parametrize("name", "add sub mul truediv floordiv mod pow lt le gt ge eq ne and_ or_ xor".split())  # noqa: SIM905
+def test_beside_a_numpy_scalar_it_is_dense_unless_floats_are_scaled(dtype, number, name):
+    rows, function = rows_at([1, 3], dtype), getattr(operator, name)
+    for step in 1, -1:
+        scales = name == "mul" or (name, step) == ("truediv", 1)
+        if scales and dtype == "float32" and number.dtype.kind != "c":
+            continue
+        with np.errstate(all="ignore"):
+            try:
+                expected = function(*[rows.toarray(), number][::step])
+            except TypeError:
+                continue
+            found = function(*[rows, number][::step])
+        assert type(found) is np.ndarray
+        assert_array_equal(found, expected, strict=True)
+
+
+def test_it_is_a_key_by_identity():
+    rows = rows_at([1])
+    assert {rows: 1}[rows] == 1
+    assert rows != rows_at([1])
 
 
 def test_beside_an_array_it_is_dense():
