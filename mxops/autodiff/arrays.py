@@ -13,7 +13,7 @@ from mxops.base.types import Array, Shape
 from mxops.core.call.execution import execute
 from mxops.core.gradients.entries import backward_of
 from mxops.core.table import get_op
-from mxops.ops.math import arithmetic
+from mxops.ops.math import arithmetic, unary
 from mxops.ops.math.reductions import sum as steady_sum
 
 # An index as a tuple, with arrays in place of lists.
@@ -58,6 +58,16 @@ plus = _by_size(operator.add, arithmetic.add)
 minus = _by_size(operator.sub, arithmetic.subtract)
 times = _by_size(operator.mul, arithmetic.multiply)
 over = _by_size(operator.truediv, arithmetic.divide)
+
+
+def _for_slopes(plain: Function, kernel: Function) -> Function:
+    """The last bits may differ, so these serve gradients only, never a value that the function sees."""
+    return lambda x: kernel(x) if type(x) is np.ndarray and is_large(x, x) else plain(x)
+
+
+sine = _for_slopes(np.sin, unary.sin)
+cosine = _for_slopes(np.cos, unary.cos)
+logistic = _for_slopes(lambda x: 1 / (1 + np.exp(-x)), unary.sigmoid)
 
 
 def only_where(mask: Value, values: Value) -> Value:

@@ -93,7 +93,10 @@ _SIGNS = frozenset([np.add, np.subtract, np.multiply, np.divide, np.power, np.re
 
 
 def beside(value: Value, traced: Value) -> Value:
-    """Beside an arithmetic sign, a NumPy scalar or a list takes the traced value's dtype."""
+    """Beside an arithmetic sign, a NumPy scalar or a list takes the traced value's dtype, as does a whole float."""
+    if type(value) is float:
+        takes_dtype = traced._value.dtype.kind != "f" and value.is_integer()
+        return as_operand(value, traced.dtype, "the operand")[()] if takes_dtype else value
     if value is None:
         raise TypeError("None cannot be an operand of + - * / % or **")
     if isinstance(value, np.generic | list | tuple | range) and type(value) is not traced.dtype.type:

@@ -28,7 +28,7 @@ NOT_PLAIN = (
 
 def _signs(function: Function, adapts: bool = True) -> tuple[Function, Function, Function]:
     """An operator, its reflection, and its form in place."""
-    as_given = frozenset([float, int, np.ndarray])
+    as_given = frozenset([int, np.ndarray])
 
     def direct(self: Traced, other: Value) -> Value:
         if adapts and type(other) is not Traced and type(other) not in as_given:
@@ -176,11 +176,11 @@ class Traced(Tracer):
         assign(self, indexing.read_key(key), values)
 
     def __copy__(self) -> Result:
-        return twin(self)
+        return self.copy("K")
 
     def __deepcopy__(self, _memo: object) -> Result:
         """A copy of its tape would lead to no argument."""
-        return twin(self)
+        return self.copy("K")
 
     def __bool__(self) -> bool:
         return bool(plain(self))

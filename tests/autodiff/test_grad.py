@@ -199,3 +199,10 @@ def test_a_row_sparse_gradient_of_a_huge_result_stays_sparse():
     assert_array_equal(gradient, [[3, 6], [0, 0]])
     with pytest.raises(ValueError, match="the gradient has shape"):
         pullback(mxops.RowSparse(np.ones((1, 2)), [5], (6, 2)))
+
+
+@pytest.mark.parametrize("x", [3, np.array([3], "int32")], ids=repr)
+def test_a_whole_float_takes_the_dtype_of_traced_integers(x):
+    value, gradient = mxops.value_and_grad(lambda x: 2.0 * x**2.0 - 1.0)(x)
+    assert (value.item(), gradient.item()) == (17, 12)
+    assert value.dtype == gradient.dtype == np.asarray(x).dtype

@@ -64,6 +64,7 @@ np.pad(a, 1); np.pad(a, ((0, 2), (1, 0)), constant_values=3); np.pad(u, (1, 2));
 np.pad(u, 5, "reflect"); np.pad(a, 1, mode="symmetric"); np.pad(a, (1, 2), "wrap")
 np.diff(a, 2, 0); np.diff(a, prepend=0, append=c); np.cumsum(a); np.cumsum(t, -2); np.cumprod(a); np.cumprod(t, 1)
 np.average(a, 1, v); np.average(a, weights=b); np.average(A, 0, weights=u); np.trapezoid(a, v); np.cov(a, rowvar=False)
+np.trapezoid(a[:, :2], dx=c[1:], axis=0); np.trapezoid(A, u, axis=0); np.trapezoid(a, b, axis=0)
 np.add.reduce(a); np.multiply.reduce(a, 1); np.maximum.reduce(a); np.minimum.reduce(a, axis=None)
 np.logaddexp.reduce(a, axis=1); np.add.accumulate(a); np.multiply.accumulate(a, 1); np.subtract.outer(u, a)
 np.divide(a, b, out=np.zeros_like(a), where=A > 0.5); np.sum(a, 0, out=np.zeros_like(v)); np.add(a, b, dtype=float)
@@ -140,6 +141,7 @@ LARGE = [
     "a + b; a - v; c * a; a / b; 3 / a; a / 3; 1 - a; a * s; a.T * 2; a**2; a * a + a; np.maximum(a, b.round())",
     "a.max(1); a @ v; u @ a; a.mean(0); np.tanh(a.T); np.logaddexp(a, v); np.sum(a * b); -a * b; np.exp(a) * 2 + 1",
     "np.tanh(a) + np.sqrt(a) + np.log1p(a); a.var(0); np.einsum('ij,kj->ik', a, b).sum(0); a[:, 0] * a.T + a.T",
+    "np.sin(a) * np.cos(b); np.cos(1e3 + a.T); np.logaddexp(0, -a); np.logaddexp2(a, b)",
 ]
 
 
@@ -198,6 +200,10 @@ nan, inf = np.nan, np.inf
         ("np.linalg.eigh(x)[0]", [[1, 0], [0, 1]], [[1, 0], [0, 1]]),
         ("x * x.astype(int) + np.round(x) + np.sign(x) + x[x.argmax()]", [2.5], [3]),
         ("special.xlogy(np.array([0.0, 1]), x)", [0, 2], [0, 0.5]),
+        ("special.log_ndtr(x)", [-1e9, -1e4, 0, 50], [1e9, 1e4 + 1e-4 - 2e-12, np.sqrt(2 / np.pi), 0]),
+        ("np.logaddexp(x + np.zeros((2**14, 1)), -np.inf) / 2**14", [-inf, 0], [0.5, 1]),
+        ("np.logaddexp(0, x + np.zeros((2**14, 1))) / 2**14", [-inf, -700, 0, 1000], [0, np.exp(-700), 0.5, 1]),
+        ("np.sin(x + np.zeros((2**14, 1))) / 2**14", [1e22, np.pi / 2], np.cos([1e22, np.pi / 2])),
     ],
 )
 def test_corners(expression, x, expected):

@@ -5,7 +5,7 @@ import operator
 
 import numpy as np
 
-from mxops.autodiff.arrays import is_large, minus, only_where, over, plus, summed_to, times
+from mxops.autodiff.arrays import cosine, is_large, logistic, minus, only_where, over, plus, sine, summed_to, times
 from mxops.autodiff.primitives import array_operand, operand, primitive
 from mxops.autodiff.tape import Function, Value, underlying
 from mxops.base.types import DType, Shape
@@ -65,8 +65,8 @@ def _choice(function: Function, beats: Function, nan_wins: bool) -> Function:
 
 def _share_of_first(x: Value, y: Value, rate: float) -> Value:
     """`x`'s share of `exp(rate * x) + exp(rate * y)`. Equal operands share equally, infinite ones too."""
-    gap = y - x
-    share = 1 / (1 + np.exp(gap if rate == 1 else rate * gap))
+    lead = minus(x, y)
+    share = logistic(lead if rate == 1 else rate * lead)
     return np.where(x == y, share.dtype.type(0.5), share) if np.isnan(share).any() else share
 
 
@@ -79,7 +79,9 @@ _share: Function = primitive(
 
 
 def _log_of_sum(function: Function, rate: float) -> Function:
-    return primitive(function, "x y", lambda g, x, y: g * _share(x, y, rate), lambda g, x, y: g * _share(y, x, rate))
+    return primitive(
+        function, "x y", lambda g, x, y: times(g, _share(x, y, rate)), lambda g, x, y: times(g, _share(y, x, rate))
+    )
 
 
 def _over_squares(top: Value, x: Value, y: Value) -> Value:
@@ -109,8 +111,8 @@ _SLOPES: dict[str, Function] = {
     "log2": lambda g, x: g / x / _LOG_2,
     "log10": lambda g, x: g / x / _LOG_10,
     "log1p": lambda g, x: over(g, plus(x, 1)),
-    "sin": lambda g, x: g * np.cos(x),
-    "cos": lambda g, x: -(g * np.sin(x)),
+    "sin": lambda g, x: times(g, cosine(x)),
+    "cos": lambda g, x: times(times(g, sine(x)), -1),
     "tan": lambda g, out: g * (1 + out * out),
     "arcsin": lambda g, x: g / np.sqrt((1 - x) * (1 + x)),
     "arccos": lambda g, x: -g / np.sqrt((1 - x) * (1 + x)),

@@ -7,6 +7,7 @@ import numpy as np
 
 from mxops.autodiff.arrays import only_where, stretched, times
 from mxops.autodiff.functions.elementwise import nonzero
+from mxops.autodiff.functions.shapes import along
 from mxops.autodiff.primitives import array_operand, primitive
 from mxops.autodiff.tape import Function, Value, underlying
 from mxops.base.types import DType, Shape
@@ -172,11 +173,12 @@ def nanmean(a: Value, axis: Axis = None, *, keepdims: bool = False) -> Value:
 
 
 def trapezoid(y: Value, x: Value = None, dx: Value = 1.0, axis: int = -1) -> Value:
-    y = np.moveaxis(array_operand(y), axis, -1)
+    y = array_operand(y)
+    later, earlier = y[along(axis, y.ndim, slice(1, None))], y[along(axis, y.ndim, slice(-1))]
     if x is not None:
         x = array_operand(x)
-        dx = np.diff(x if x.ndim == 1 else np.moveaxis(x, axis, -1))
-    return (dx * (y[..., 1:] + y[..., :-1]) / 2.0).sum(-1)
+        dx = np.diff(x, axis=axis) if x.ndim != 1 else np.diff(x).reshape(-1, *(1,) * (y.ndim - 1 - axis % y.ndim))
+    return (np.multiply(later + earlier, dx) / 2.0).sum(axis)
 
 
 FUNCTIONS: dict[str, Function] = {

@@ -184,7 +184,7 @@ FUNCTIONS: dict[str, Function] = {
     "vstack": lambda tup: concatenate([np.atleast_2d(array_operand(part)) for part in tup]),
     "dstack": lambda tup: concatenate([np.atleast_3d(array_operand(part)) for part in tup], 2),
     "column_stack": column_stack,
-    "block": block,
+    "block": lambda arrays: block(arrays) if isinstance(arrays, list) else array_operand(arrays).copy(),
     "append": lambda arr, values, axis=None: concatenate([arr, values], axis),
     "split": _split,
     "array_split": _splitting(np.array_split),

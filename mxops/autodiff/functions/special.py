@@ -35,6 +35,12 @@ def _ratio(x: Value, y: Value) -> Value:
     return x / nonzero(y, np.equal(x, 0) & np.equal(y, 0))
 
 
+def _density_over_ndtr(x: Value) -> Value:
+    """Far to the left both vanish, and their logarithms cancel."""
+    return math.sqrt(2 / math.pi) / _scipy("erfcx")(x * -math.sqrt(0.5))
+
+
+_log_ndtr_slope = primitive(_density_over_ndtr, "x", lambda g, x, out: -g * out * (x + out))
 _polygamma: Function = primitive(_polygamma_values, "x order", lambda g, x, order: g * _polygamma(x, order + 1))
 
 _RULES: dict[str, tuple[Function, ...]] = {
@@ -45,7 +51,7 @@ _RULES: dict[str, tuple[Function, ...]] = {
     "erfc": (lambda g, x: g * -_ERF_SCALE * np.exp(-x * x),),
     "erfinv": (lambda g, out: g / _ERF_SCALE * np.exp(out * out),),
     "ndtr": (lambda g, x: g * np.exp(-x * x / 2 - _LOG_ROOT_TAU),),
-    "log_ndtr": (lambda g, x, out: g * np.exp(-x * x / 2 - _LOG_ROOT_TAU - out),),
+    "log_ndtr": (lambda g, x: g * _log_ndtr_slope(x),),
     "gamma": (lambda g, x, out: g * out * _scipy("psi")(x),),
     "gammaln": (lambda g, x: g * _scipy("psi")(x),),
     "psi": (lambda g, x: g * _polygamma(x, 1),),
