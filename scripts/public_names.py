@@ -3,14 +3,19 @@
 import inspect
 import re
 from collections.abc import Iterator
+from types import ModuleType
 from typing import NamedTuple
 
 import mxops
+import mxops.mxnet
 
 # The public modules beside the package itself.
 _FAMILIES = [mxops.contrib, mxops.linalg, mxops.optimizer, mxops.random]
 # Classes that users get from a call and never make, with their public members where those are not all.
-_NOT_CONSTRUCTED = {"Operator", "Symbol", "Executor", "Traced"}
+_NOT_CONSTRUCTED = {
+    *("Operator", "Symbol", "Executor", "Traced"),
+    *("mxnet.executor.Executor", "mxnet.ndarray.NDArray", "mxnet.symbol.Symbol"),
+}
 _ONLY_MEMBERS = {
     "Operator": ("backward", "infer_shape", "infer_type", "input_names", "num_outputs"),
     "Traced": ("item",),
@@ -23,11 +28,12 @@ class Entry(NamedTuple):
     main_name: str  # differs from `name` for another spelling of the same object
 
     def signature(self) -> str:
-        is_warning = inspect.isclass(self.value) and issubclass(self.value, Warning)
-        if not callable(self.value) or is_warning or self.name in _NOT_CONSTRUCTED:
+        is_exception = inspect.isclass(self.value) and issubclass(self.value, Exception)
+        if not callable(self.value) or is_exception or self.name in _NOT_CONSTRUCTED:
             return self.name
         parameters = inspect.signature(self.value).parameters.values()
-        return f"{self.name}{inspect.Signature([parameter for parameter in parameters if parameter.name != 'self'])}"
+        bare = [parameter.replace(annotation=parameter.empty) for parameter in parameters if parameter.name != "self"]
+        return f"{self.name}{inspect.Signature(bare)}"
 
     def docstring(self) -> str:
         return inspect.getdoc(self.value) or ""
@@ -83,6 +89,21 @@ def entries() -> Iterator[Entry]:
                 yield from _members(f"{prefix}.{name}", value)
 
 
+def _stand_in_entries(module: ModuleType = mxops.mxnet) -> Iterator[Entry]:
+    """Pinned, but not in the reference pages: their meanings are MXNet's."""
+    prefix = module.__name__.removeprefix("mxops.")
+    for member in sorted(module.__all__, key=lambda name: (name.lower(), name)):
+        name, value = f"{prefix}.{member}", getattr(module, member)
+        is_own = inspect.ismodule(value) or value.__module__ == module.__name__ or module is not mxops.mxnet
+        main_name = f"{prefix}.{value.__name__.rpartition('.')[2]}" if is_own else f"{value.__module__}.{member}"
+        yield (entry := Entry(name, value, main_name.removeprefix("mxops.")))
+        if entry.main_name == name and inspect.isclass(value):
+            yield from _members(name, value)
+        elif entry.main_name == name and inspect.ismodule(value) and "__all__" in vars(value):
+            yield from _stand_in_entries(value)
+
+
 def listing() -> str:
-    lines = [e.signature() if e.name == e.main_name else f"{e.name} = {e.main_name}" for e in entries()]
+    pinned = [*entries(), *_stand_in_entries()]
+    lines = [e.signature() if e.name == e.main_name else f"{e.name} = {e.main_name}" for e in pinned]
     return "\n".join(lines) + "\n"
