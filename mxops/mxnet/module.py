@@ -159,7 +159,11 @@ class Module(unserved.Partial):
         force_init: bool = False,
         allow_extra: bool = False,
     ) -> None:
-        """Like `set_params`. No weight is drawn at random, so none may be missing."""
+        """Like `set_params`. No weight is drawn at random: give all, or give none and call `set_params` later."""
+        self._require("init_params", with_params=False)
+        has_weights = any(name in self._predictor.needed for name in self._param_names)
+        if has_weights and not (arg_params or aux_params or self.params_initialized):
+            return
         self.set_params(arg_params, aux_params, force_init=force_init)
 
     def get_params(self) -> tuple[dict[str, NDArray], dict[str, NDArray]]:

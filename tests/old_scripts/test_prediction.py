@@ -206,3 +206,11 @@ def test_refused_weights_change_nothing(params, message):
     with pytest.raises(ValueError, match=message):
         module.set_params(params, {})
     np.testing.assert_array_equal(module.predict(X).asnumpy(), X @ W)
+
+
+def test_weights_may_be_set_after_a_bare_init_params():
+    module = mx.mod.Module(NET, ["x"], None)
+    module.bind([("x", (1, 2))], for_training=False)
+    module.init_params()
+    module.set_params({"w": mx.nd.array(W)}, {})
+    assert module.predict(X).asnumpy().tolist() == [[7, 10]]
