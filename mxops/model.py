@@ -242,5 +242,8 @@ def load_model(
         return _assembled(as_member(symbol_path), as_member(params_path), outputs, {})
     with checkpoint_in(symbol_path) as found:
         if found.graph is None:
-            raise ValueError(f"{found.weights(None).name}: there are weights but no graph; load_params opens them")
+            raise ValueError(
+                f"{found.weights(None).name}: there are weights but no graph; load_params opens them. "
+                "If their graph has another name, give both files"
+            )
         return _assembled(found.graph, found.weights(epoch), outputs, found.input_shapes())

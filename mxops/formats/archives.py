@@ -94,12 +94,18 @@ class _Listing:
             self._depth, self.allowance = 1, _Allowance(most)
         if self._depth > MAX_DEPTH:
             raise LimitError(f"archives are nested more than {MAX_DEPTH} deep, the most that is supported")
-        self.members: dict[str, Member] = {}
+        self._members: dict[str, Member] = {}
+
+    @property
+    def members(self) -> list[Member]:
+        """Editors keep copies in hidden folders, which count only if they hold everything, as a packed cache does."""
+        shown = [member for name, member in self._members.items() if "/." not in name[len(self._name) :]]
+        return shown or list(self._members.values())
 
     def add(self, path: str, stream: Callable[[], IO[bytes] | None], refusal: str | None) -> None:
         parts = [part for part in path.replace("\\", "/").split("/") if part not in ("", ".", "..")]
-        # macOS adds a hidden twin for each file, and editors leave hidden copies.
-        if not parts or any(part.startswith(".") or part == "__MACOSX" for part in parts):
+        # macOS adds a hidden twin for each file.
+        if not parts or parts[-1].startswith(".") or "__MACOSX" in parts:
             return
         name = "/".join([self._name, *parts])
 
@@ -115,8 +121,8 @@ class _Listing:
             with cast(IO[bytes], stream()) as file:
                 head = file.read(OPENING_BYTES)
         # They stay in the archive's order, which is the cheap one to read them in.
-        self.members.pop(name, None)
-        self.members[name] = _Packed(name, whole, head, depth=self._depth, allowance=self.allowance)
+        self._members.pop(name, None)
+        self._members[name] = _Packed(name, whole, head, depth=self._depth, allowance=self.allowance)
 
 
 def _list_zip(archive: zipfile.ZipFile, listing: _Listing) -> None:
@@ -171,4 +177,4 @@ def members_of(archive: Member, open_files: contextlib.ExitStack) -> list[Member
             _list_zip(zipped, listing)
         else:
             _list_tar(stream, listing)
-    return list(listing.members.values())
+    return listing.members

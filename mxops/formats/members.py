@@ -59,7 +59,9 @@ def _already_open(name: str, file: BinaryIO) -> Member:
     if not isinstance(file.read(0), bytes):
         raise TypeError(f"{name} is open as text; open it with the mode 'rb'")
     # A response from a server may have nothing but `read`.
-    whole = file if isinstance(file, io.BufferedIOBase) and file.seekable() else in_memory(file.read)
+    if can_seek := hasattr(file, "seekable") and file.seekable():
+        file.seek(0)
+    whole = file if can_seek and isinstance(file, io.BufferedIOBase) else in_memory(file.read)
 
     def rewound() -> contextlib.AbstractContextManager[BinaryIO]:
         whole.seek(0)
@@ -90,9 +92,10 @@ def as_member(source: Source) -> Member:
 
 
 def files_in(folder: str) -> list[Member]:
+    """A link to nothing is one, so that an older epoch is never read in its place."""
     with os.scandir(folder or os.curdir) as entries:
-        names = sorted(entry.name for entry in entries if entry.is_file() and not entry.name.startswith("."))
-    return [on_disk(os.path.join(folder, name)) for name in names]
+        names = sorted(entry.name for entry in entries if entry.is_file() or not os.path.exists(entry))
+    return [on_disk(os.path.join(folder, name)) for name in names if not name.startswith(".")]
 
 
 def files_under(folder: str) -> Iterator[Member]:

@@ -148,7 +148,8 @@ class InputReader:
                 return tuple(usual.items()) if self._inferred(settled | given | usual) else ()
             if name in self.indices and dtype != given[name]:
                 raise TypeError(
-                    f"the model needs {name} as {dtype}, not {given[name]}; it is an index, so is never cast"
+                    f"the model needs {name} as {dtype}, not {given[name]}; it is an index, so is never cast. "
+                    f"Convert it with astype('{dtype}')"
                 )
             settled[name] = dtype
         return tuple((name, settled[name]) for name in real if settled[name] != given[name])

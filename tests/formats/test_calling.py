@@ -71,7 +71,7 @@ def test_indices_are_never_cast():
     picked = mxops.cast(mxops.take(Variable("table"), flat), "float32") * Variable("x")
     assert mxops.Model(picked, {"table": table})(np.array([[2**24]]), np.array([2]))[0].item() == 14
     offset = mxops.Model(mxops.take(Variable("table"), flat + Variable("w")), {"table": table, "w": W[0, :1]})
-    with pytest.raises(TypeError, match="needs at as float32, not int64; it is an index"):
+    with pytest.raises(TypeError, match=r"needs at as float32, not int64; it is an index.*astype"):
         offset(np.array([2**24]))
 
 

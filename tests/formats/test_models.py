@@ -126,7 +126,7 @@ def test_outputs_cut_off_a_head_that_cannot_run(with_custom_head, outputs, weigh
     ("outputs", "error", "message"),
     [
         (["hidden"], ValueError, "did you mean hidden_output"),
-        (["???"], ValueError, "no outputs are called"),
+        (["???"], ValueError, r"no output .\?\?\?.; from the last back, there are \w+_output"),
         ([], TypeError, "outputs must be"),
         ([0], TypeError, "outputs must be"),
     ],

@@ -128,6 +128,26 @@ def test_open_files_stay_open_and_need_not_seek(tmp_path):
         mxops.load_model(file)
 
 
+def test_a_download_that_was_just_written_is_read_from_its_start():
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(tarred(CHECKPOINT))
+        assert scale_of(file) == scale_of(file) == 7
+
+
+@pytest.mark.parametrize("pack", [tarred, zipped])
+def test_a_hidden_folder_counts_if_an_archive_holds_nothing_else(pack):
+    cache = {"home/.mxnet/m-symbol.json": GRAPH, "home/.mxnet/m-0000.params": weights(2)}
+    assert scale_of(io.BytesIO(pack(cache))) == 2
+    assert scale_of(io.BytesIO(pack(cache | CHECKPOINT))) == 7
+
+
+def test_an_older_epoch_is_not_read_in_place_of_a_broken_link(tmp_path):
+    (laid_out(tmp_path, CHECKPOINT) / "m-0011.params").symlink_to("not fetched")
+    with pytest.raises(FileNotFoundError, match=r"m-0011\.params"):
+        mxops.load_model(tmp_path)
+    assert scale_of(tmp_path, epoch=10) == 7
+
+
 @pytest.mark.parametrize("kind", ["folder", "archive", "nested"])
 def test_several_models_are_listed_by_paths_that_open_them(kind, tmp_path):
     files = {"a-symbol.json": GRAPH, "a-0001.params": weights(1), "b-symbol.json": GRAPH, "b-0001.params": weights(2)}

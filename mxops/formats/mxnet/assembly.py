@@ -34,14 +34,15 @@ def weights_for(symbol: Symbol, stored: StoredArrays) -> dict[str, StoredArray]:
 def _inner_output(internals: Symbol, name: str) -> Symbol:
     try:
         return internals[name]
-    except ValueError as error:
+    except ValueError:
         names = internals.list_outputs()
         if name in names:
             raise
         # People often give the layer's name.
         near = difflib.get_close_matches(shortened(f"{name}_output"), names, cutoff=0.9)
         near = near or difflib.get_close_matches(shortened(name), names)
-        raise ValueError(f"there is no output {brief(name)}; did you mean {listed(near)}?" if near else error) from None
+        hint = f"did you mean {listed(near)}?" if near else f"from the last back, there are {listed(names[::-1])}"
+        raise ValueError(f"there is no output {brief(name)}; {hint}") from None
 
 
 def cut(symbol: Symbol, outputs: str | Sequence[str] | None) -> Symbol:

@@ -40,7 +40,7 @@ class Checkpoint(NamedTuple):
         """Those of the latest epoch, if none is given."""
         numbers = sorted(number for number in self.epochs if number is not None)
         if not self.epochs:
-            raise ValueError(f"{self.prefix}: there is a graph but no .params file; load_symbol opens the graph alone")
+            raise ValueError(f"{self.prefix}: there is a graph but no .params file; `mxops inspect` describes it")
         if epoch is None:
             return self.epochs[numbers[-1] if numbers else None]
         if epoch not in numbers:
