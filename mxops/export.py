@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from mxops.base.errors import naming
+from mxops.base.dtypes import read_dtype
+from mxops.base.errors import brief, naming
 from mxops.base.shapes import PartialShape
 from mxops.base.types import Array, DType
 from mxops.core.call.operands import read_operand
 from mxops.formats.files import FilePath, replacing
 from mxops.graph.inference import by_name
-from mxops.graph.inputs import variables_of
+from mxops.graph.inputs import InputReader, variables_of
 from mxops.graph.passes.prediction import for_prediction
 from mxops.graph.symbols import Symbol
 from mxops.model import Model
@@ -34,6 +35,15 @@ def _dense(weight: object, name: str) -> Array:
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
+def _stated(dtypes: Mapping[str, object]) -> dict[str, DType]:
+    stated = {}
+    for name, given in dtypes.items():
+        with naming(f"the input {brief(name)}"):
+            if (dtype := read_dtype(given)) is not None:
+                stated[name] = dtype
+    return stated
+
+
 def exported(
     model: Model, path: FilePath, shapes: Mapping[str, object], dtypes: Mapping[str, object]
 ) -> tuple[dict[str, Port], dict[str, Port]]:
@@ -45,7 +55,11 @@ def exported(
 
     predictor = Symbol(for_prediction(model.symbol._entries))
     weights = {name: _dense(model.params[name], name) for name in variables_of(predictor) if name in model.params}
-    graph = Translation(predictor._entries, weights, shapes, dtypes)
+    stated = _stated(dtypes)
+    needed = InputReader(model.symbol, {name: x.dtype for name, x in weights.items()}).needed_dtypes(stated)
+    # A file could not refuse the items that an integer does not hold, so it casts only to floats.
+    casts = {name: dtype for name, dtype in needed.items() if dtype.kind == "f"}
+    graph = Translation(predictor._entries, weights, shapes, stated, casts)
     inputs = {name: graph.inputs[name] for name in model.input_names}
     content, outputs = serialized(list(inputs.values()), graph.outputs, model.symbol.list_outputs())
     with naming(os.fspath(path)), replacing(path) as file:
@@ -76,6 +90,7 @@ def export_onnx(
         that the saved model notes; or else the extents that the weights imply, and the rest are free.
     dtypes : dict of dtype, optional
         The inputs' dtypes by name. By default they follow from the weights, and indices are float32, as in MXNet.
+        The file casts data, such as uint8 images, to the floats that the graph needs.
 
     Raises
     ------

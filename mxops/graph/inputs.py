@@ -130,6 +130,14 @@ class InputReader:
         candidates = dict.fromkeys([*preferred, inferred, *declared, _USUAL_DTYPE, *settled.values()])
         return next((d for d in candidates if d is not None and self._inferred({**settled, name: d})), None)
 
+    def needed_dtypes(self, given: Mapping[str, DType]) -> dict[str, DType]:
+        """The dtypes in which a call would use these inputs, if the others came as the graph needs them."""
+        if self._inferred({**self.weights, **given}):
+            return dict(given)
+        usual = {name: self.fitting_dtype(name, self.weights) or _USUAL_DTYPE for name in self.names}
+        casts = dict(self._casts(tuple({**usual, **given}.items())))
+        return {name: casts.get(name, dtype) for name, dtype in given.items()}
+
     def _find_casts(self, signature: NamedDTypes) -> NamedDTypes:
         given = {name: dtype.newbyteorder("=") for name, dtype in signature}
         settled = {name: dtype.newbyteorder("=") for name, dtype in self.weights.items()} | given

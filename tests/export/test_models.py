@@ -91,6 +91,45 @@ def test_a_first_state_follows_a_multiple_of_the_free_batch():
     assert found.tolist() == [[1, 0, 0]] * 15
 
 
+@pytest.mark.parametrize("mode", ["lstm", "gru", "rnn_tanh"])
+def test_a_sequence_with_no_step_keeps_its_states(mode):
+    rng, gates = np.random.default_rng(0), {"lstm": 4, "gru": 3, "rnn_tanh": 1}[mode]
+    states = {name: rng.standard_normal((2, 3, 2), np.float32) for name in ["h", "c"][: 1 + (mode == "lstm")]}
+    inputs = {"data": rng.standard_normal((4, 3, 2), np.float32), **states, "lengths": np.float32([2, 0, 4])}
+    attrs = {"mode": mode, "state_size": 2, "num_layers": 2, "state_outputs": True, "use_sequence_length": True}
+    outputs = mxops.invoke("RNN", list(map(mxops.Variable, ["data", "w", *states, "lengths"])), attrs)
+    model = mxops.Model(mxops.Group(outputs), {"w": rng.standard_normal(24 * gates, np.float32)})
+    found = exported(model, "model.onnx", {"data": (None, None, 2)})(inputs)
+    for end, start in zip(found[1:], states.values(), strict=True):
+        np.testing.assert_array_equal(end[:, 1], start[:, 1])
+    for y, wanted in zip(found, model(inputs), strict=True):
+        np.testing.assert_allclose(y, wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("sample_ratio", [-1, 2])
+def test_an_aligned_region_with_no_area_is_read_at_its_start(sample_ratio):
+    attrs = {"pooled_size": (1, 1), "spatial_scale": 0.5, "aligned": True, "sample_ratio": sample_ratio}
+    model = mxops.Model(call("_contrib_ROIAlign", DATA, mxops.Variable("rois"), **attrs), {})
+    ramp = np.arange(64, dtype=np.float32).reshape(1, 1, 8, 8)
+    rois = np.float32([[0, 5, 7, 5, 7], [0, 5, 7, 1, 1], [0, 5, 7, 9, 7], [0, 1, 1, 1, 1]])
+    (found,) = exported(model, "model.onnx", {"data": ramp.shape, "rois": (None, 5)})({"data": ramp, "rois": rois})
+    np.testing.assert_allclose(found.ravel(), [26, 26, 27, 0], atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float64"])
+def test_the_file_casts_data_to_the_floats_that_the_graph_needs(dtype):
+    model = mxops.Model((DATA - 128) * mxops.Variable("w"), {"w": np.float32([0.5, 2])})
+    predict = exported(model, "model.onnx", {"data": (2,)}, dtypes={"data": dtype})
+    (found,) = predict({"data": np.array([1, 255], dtype)})
+    assert (found.dtype, found.tolist()) == (np.float32, [-63.5, 254])
+
+
+def test_the_file_never_casts_data_to_integers():
+    model = mxops.Model(DATA * mxops.Variable("w"), {"w": np.int32([1, 2])})
+    with pytest.raises(TypeError, match="float32"):
+        mxops.export_onnx(model, "model.onnx", dtypes={"data": "float32"})
+
+
 def test_a_convolutional_model_is_written_plainly():
     mxops.export_onnx(mxops.load_model(MODELS / "digits"), "model.onnx", {"data": (1, 1, 8, 8)})
     graph = onnx.load("model.onnx").graph

@@ -33,14 +33,18 @@ def is_exportable(op: Definition) -> bool:
 
 
 class Translation:
-    """`inputs` by name and `outputs` in order. What `shapes` and `dtypes` leave out follows from the graph."""
+    """`inputs` by name and `outputs` in order. What `shapes` and `dtypes` leave out follows from the graph.
+
+    An input in `casts` arrives in its own dtype, and is used in that one.
+    """
 
     def __init__(
         self,
         entries: Sequence[Entry],
         weights: Mapping[str, Array],
         shapes: Mapping[str, object],
-        dtypes: Mapping[str, object],
+        dtypes: Mapping[str, DType],
+        casts: Mapping[str, DType],
     ) -> None:
         self._graph = graph = FlatGraph(entries)
         self._input_names = names = [name for name in graph.arguments if name not in weights]
@@ -49,12 +53,15 @@ class Translation:
         for name, shape in shapes.items():
             with naming(f"the input {brief(name)}"):
                 self._given[name] = read_shape(shape)
-        dtypes = self._decided({**{name: array.dtype for name, array in weights.items()}, **dtypes}, names)
-        self._graph = graph = FlatGraph(lowered(entries, self._given, dtypes))
+        used = self._decided({**{name: array.dtype for name, array in weights.items()}, **dtypes, **casts}, names)
+        self._graph = graph = FlatGraph(lowered(entries, self._given, used))
         self._shapes = graph.infer(SHAPE, self._given, declared=False)
-        self._dtypes = as_type(list[DType], graph.infer(DTYPE, dtypes))
+        self._dtypes = as_type(list[DType], graph.infer(DTYPE, used))
         self.inputs = {name: self._input(name, self._given[name] if name in shapes else None) for name in names}
-        values = {graph.arguments[name]: value for name, value in self.inputs.items()}
+        values = {}
+        for name, value in self.inputs.items():
+            number, value.dtype = graph.arguments[name], dtypes.get(name, value.dtype)
+            values[number] = cast(value, self._dtypes[number])
         for name, array in weights.items():
             values[graph.arguments[name]] = Value(array.dtype, array.shape, array, name=name)
         problems: dict[str, list[str]] = {}

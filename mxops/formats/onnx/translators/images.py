@@ -60,21 +60,28 @@ def _up_sampling(p: OwnParams, x: Value, *others: Value) -> Value:
     return concat(enlarged, 1) if p.multi_input_mode == "concat" else functools.reduce(Value.__add__, enlarged)
 
 
+def _never_empty(corners: Value) -> Value:
+    """A side with no length, or a negative one, is read at its start. ONNX would take no sample there, or go back."""
+    near, far = sliced(corners, 1, 0, 2), sliced(corners, 1, 2, None)
+    shortest = (op("Abs", near) + 1) * float(2 * np.finfo(corners.dtype).eps)
+    return concat([near, op("Max", far, near + shortest)], 1)
+
+
 @translates("_contrib_ROIAlign")
 def _roi_align(p: OwnParams, x: Value, rois: Value) -> Value:
     require(not p.position_sensitive, "with position_sensitive")
     rois = cast(rois, x.dtype)
     image = cast(squeeze(sliced(rois, 1, 0, 1), 1), INT64)
     within = op("Clip", image, 0, scalar(x.extents[0] - 1))
+    corners = sliced(rois, 1, 1, None) * p.spatial_scale
     pooled = op(
         "RoiAlign",
         x,
-        sliced(rois, 1, 1, None),
+        _never_empty(corners) if p.aligned else corners,
         within,
         output_height=p.pooled_size[0],
         output_width=p.pooled_size[1],
         sampling_ratio=max(p.sample_ratio, 0),
-        spatial_scale=float(p.spatial_scale),
         coordinate_transformation_mode="half_pixel" if p.aligned else "output_half_pixel",
     )
     return op("Where", unsqueeze(op("Equal", image, within), 1, 2, 3), pooled, 0)

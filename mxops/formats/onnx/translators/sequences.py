@@ -60,7 +60,10 @@ def _rnn(p: RNNParams, x: Value, vector: Value, *states: Value) -> list[Value]:
         y, *final = ops(_CELLS[p.mode][0], 1 + len(states), *inputs, hidden_size=p.state_size, **options)
         x = reshape(transpose(y, (0, 2, 1, 3)), [steps, batch, 2 * p.state_size]) if p.bidirectional else squeeze(y, 1)
         finals.append(final)
-    return [x, *(concat(by_layer, 0) for by_layer in zip(*finals, strict=True) if p.state_outputs)]
+    ends = [concat(by_layer, 0) for by_layer in zip(*finals, strict=True)]
+    if lengths is not None:  # a sequence with no step keeps its states, which ONNX Runtime would clear
+        ends = [op("Where", unsqueeze(lengths > 0, 1), end, start) for end, start in zip(ends, states, strict=True)]
+    return [x, *ends] if p.state_outputs else [x]
 
 
 def _by_step(p: OwnParams, x: Value, lengths: Value) -> tuple[Value, Value]:
