@@ -84,6 +84,15 @@ def test_one_file_pools_images_of_every_size(window, kind):
         np.testing.assert_allclose(predict({"data": x})[0], call("Pooling", x, **attrs), atol=1e-6)
 
 
+def test_a_padding_before_a_pooling_is_not_one_of_plain_zeros():
+    """ONNX Runtime 1.19 would make it the pooling's own, which a maximum leaves out."""
+    framed = call("Pad", DATA, mode="constant", pad_width=(0, 0, 0, 0, 1, 1, 1, 1))
+    symbol = call("Pooling", framed, kernel=(2, 2), stride=(2, 2), pool_type="max")
+    assert predicted(symbol, {}, -np.ones((1, 1, 4, 4))).tolist() == [[[[0, 0, 0], [0, -1, 0], [0, 0, 0]]]]
+    (filling,) = [x for x in map(onnx.numpy_helper.to_array, onnx.load("model.onnx").graph.initializer) if not x.ndim]
+    assert np.signbit(filling)
+
+
 def test_a_first_state_follows_a_multiple_of_the_free_batch():
     rows = mxops.repeat(DATA, 3, axis=0)
     state = mxops.Symbol([rewriting.call("_zeros", "state", shape=(None, 2))])
@@ -174,7 +183,7 @@ def test_one_error_lists_all_that_cannot_be_exported_and_the_old_file_stays():
 @pytest.mark.parametrize(
     ("shapes", "message"),
     [
-        (None, r"shape of the input 'data', so give one; \(1, 3\) would suit it"),
+        (None, r"shape of data; data=\(1, 3\) would suit it. Give shapes in `shapes` or with --shape"),
         ({"data": (None, None)}, r"the graph fixes it at \(None, 3\)"),
         ({"dat": (None, 3)}, "there is no variable 'dat'"),
         ({"data": (-1, 3)}, "the input 'data'"),
@@ -185,6 +194,11 @@ def test_wrong_shapes_are_refused(shapes, message):
     with pytest.raises(ValueError, match=message):
         mxops.export_onnx(mxops.Model(symbol, {"w": np.ones((2, 3), np.float32)}), "model.onnx", shapes)
     assert not list(Path().iterdir())
+
+
+def test_one_error_names_every_input_that_needs_a_shape():
+    with pytest.raises(ValueError, match="does not tell the shape of data, other"):
+        mxops.export_onnx(mxops.Model(DATA + mxops.Variable("other"), {}), "model.onnx")
 
 
 def test_the_command_takes_the_shape_that_an_archive_notes(capsys):

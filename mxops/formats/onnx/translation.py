@@ -57,6 +57,7 @@ class Translation:
         self._graph = graph = FlatGraph(lowered(entries, self._given, used))
         self._shapes = graph.infer(SHAPE, self._given, declared=False)
         self._dtypes = as_type(list[DType], graph.infer(DTYPE, used))
+        self._require_ranks()
         self.inputs = {name: self._input(name, self._given[name] if name in shapes else None) for name in names}
         values = {}
         for name, value in self.inputs.items():
@@ -92,12 +93,17 @@ class Translation:
     def _blank(self, number: int) -> Value:
         return Value(self._dtypes[number], self._shapes[number])
 
+    def _require_ranks(self) -> None:
+        if lacking := [name for name in self._input_names if self._shapes[self._graph.arguments[name]] is None]:
+            found = working_shapes(self._graph, self._given, self._input_names)
+            example = f"; {listed([f'{name}={found[name]}' for name in lacking])} would suit it" if found else ""
+            raise ValueError(
+                f"the graph does not tell the shape of {listed(lacking)}{example}. "
+                "Give shapes in `shapes` or with --shape, where None or N keeps an extent free"
+            )
+
     def _input(self, name: str, given: PartialShape) -> Value:
         value = self._blank(self._graph.arguments[name])
-        if value.shape is None:
-            found = working_shapes(self._graph, self._given, self._input_names)
-            example = f"; {found[name]} would suit it" if found else ""
-            raise ValueError(f"the graph does not tell the shape of the input {brief(name)}, so give one{example}")
         if given is not None and value.shape != given:
             raise ValueError(f"{shortened(name)} cannot have the shape {given}, as the graph fixes it at {value.shape}")
         value.name = name

@@ -8,7 +8,7 @@ import numpy as np
 from mxops.base.params import OwnParams
 from mxops.formats.onnx.arranging import filled, padded, positions, reduced, scalar, transpose
 from mxops.formats.onnx.table import translates
-from mxops.formats.onnx.values import Extent, Value, cast, constant, op, require
+from mxops.formats.onnx.values import Call, Extent, Value, cast, constant, op, require
 from mxops.ops.nn.windows import channels_first, in_layout
 
 # Some releases of ONNX Runtime fold a padding of plain zeros into the pooling after it, which changes the result.
@@ -94,8 +94,17 @@ class _Windows:
         return self.mean_of_taps(x) / op("Max", share, 1 / self.taps)
 
 
+def _unfoldable(x: Value) -> Value:
+    """If the model itself has padded it with zeros, the same with `_ZERO`."""
+    match x.call:
+        case Call("Pad", [source, widths, Value(items=filling)], attributes) if filling == 0:
+            return op("Pad", source, widths, constant(_ZERO, x.dtype), **attributes)
+    return x
+
+
 def _pooled(p: OwnParams, x: Value, is_old: bool) -> Value:
     windows = None if p.global_pool else _Windows(p, x.extents[2:])
+    x = _unfoldable(x) if windows else x
     if p.pool_type == "max":
         if windows and is_old and any(windows.before):  # its padding is zeros
             margins = [0, 0, *windows.before]
