@@ -66,6 +66,13 @@ def test_slopes_that_miss_the_channels_lie_along_the_samples():
     np.testing.assert_allclose(found, [[[-0.1, -0.1]], [[-0.5, -0.5]]])
 
 
+def test_slopes_find_their_axis_when_the_channels_are_free():
+    symbol = call("LeakyReLU", DATA, mxops.Variable("gamma"), act_type="prelu")
+    predict = exported(mxops.Model(symbol, {"gamma": np.float32([2, 5])}), "model.onnx", {"data": (None, None)})
+    assert predict({"data": -np.ones((2, 2), np.float32)})[0].tolist() == [[-2, -5], [-2, -5]]
+    assert predict({"data": -np.ones((2, 1), np.float32)})[0].tolist() == [[-2], [-5]]
+
+
 def test_softmax_over_channels():
     found = predicted(call("SoftmaxActivation", DATA, mode="channel"), {}, [[[[0, 0]], [[0, np.log(3)]]]])
     np.testing.assert_allclose(found[0, :, 0], [[0.5, 0.25], [0.5, 0.75]], rtol=1e-6)

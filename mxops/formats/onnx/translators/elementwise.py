@@ -2,16 +2,15 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from mxops.base.constants import as_operand
 from mxops.base.params import OwnParams
-from mxops.base.shapes import compatible
-from mxops.formats.onnx.arranging import filled, reshape, stored
+from mxops.formats.onnx.arranging import filled, reshape, stored, vector
 from mxops.formats.onnx.table import translate, translates
-from mxops.formats.onnx.values import Value, cast, constant, op, require
+from mxops.formats.onnx.values import Extent, Value, cast, constant, op, require
 
 
 def is_true(x: Value) -> Value:
@@ -155,13 +154,20 @@ def _smooth_l1(p: OwnParams, x: Value) -> Value:
     return op("Where", size > 1 / square, size - 0.5 / square, x * x * square * 0.5)
 
 
+def _slope_extents(x: Value, gamma: Value) -> Sequence[Extent]:
+    """A vector lies along the channels if it can, and else along the samples."""
+    if gamma.ndim != 1 or x.ndim == 1:
+        return gamma.extents
+    (count,), channels = gamma.extents, x.extents[1]
+    if isinstance(count, int) and isinstance(channels, int):
+        return [count] if count == channels else [count, 1]
+    return [op("Where", op("Equal", vector([count]), vector([channels])), 1, vector([count])), -1]
+
+
 @translates("LeakyReLU")
 def _leaky_relu(p: OwnParams, x: Value, gamma: Value | None = None) -> Value | list[Value]:
     if gamma is not None:
-        # A vector lies along the channels if it can, and else along the samples.
-        along_channels = gamma.ndim == 1 < x.ndim and compatible(gamma.shape, x.shape and x.shape[1:2])
-        leading = gamma.extents if along_channels else (*gamma.extents, 1)[: min(2, x.ndim)]
-        return op("PRelu", x, reshape(gamma, [*leading, *[1] * (x.ndim - 2)]))
+        return op("PRelu", x, reshape(gamma, [*_slope_extents(x, gamma), *[1] * (x.ndim - 2)]))
     match p.act_type:
         case "gelu":
             return x * (op("Erf", x / math.sqrt(2)) + 1) * 0.5
