@@ -35,8 +35,11 @@ def _activated(node: Node, layer: Fused, around: Surroundings) -> Epilogue | Non
     assert params is not None
     if node.op_name == "LeakyReLU" and vars(params)["act_type"] == "prelu":
         slopes = around.floats(node.inputs[1:])
-        fits = slopes and slopes[0].ndim == 1 and (slopes[0].size == 1 or layer.has_channels(1, slopes[0].size))
-        return _sloped(epilogue, slopes[0], layer.channels) if slopes and fits and layer.rank else None
+        if not (slopes and slopes[0].ndim == 1 and layer.rank):
+            return None
+        # An addend may bring more axes, and then axis 1 is another.
+        fits = slopes[0].size == 1 or (layer.has_channels(1, slopes[0].size) and not layer.addition)
+        return _sloped(epilogue, slopes[0], layer.channels) if fits else None
     if len(node.inputs) != 1 or node.num_outputs != 1 or not op.term or op.draws_on_request(params):
         return None
     try:

@@ -21,6 +21,7 @@ from mxops.graph.run.tasks import Kind, Task
 from mxops.kernels.copy.plan import as_dense, plan_copy
 from mxops.kernels.elementwise.plan import plan_elementwise
 from mxops.kernels.elementwise.terms import Chain, Expression, Term
+from mxops.kernels.frozen.joining import joined
 from mxops.kernels.routine import Routine
 from mxops.kernels.steps import Plan, Step, in_turn, numpy_step
 from mxops.ops.shape.joining import ConcatParams
@@ -136,7 +137,7 @@ class Lowering:
             self._values[outputs[0]] = self._shown(task, kind)
         elif self._is_constant(task):
             views = [View.constant(np.empty(each.shape, each.dtype)) for each in task.output_kinds]
-            Routine(plan_call(task.op, task.params, self._inputs(task), self._scalars(task), views), [])()
+            Routine(joined(plan_call(task.op, task.params, self._inputs(task), self._scalars(task), views)), [])()
             self._values |= zip(outputs, views, strict=True)
         elif found := self._term(task, kind):
             self._values[outputs[0]] = found

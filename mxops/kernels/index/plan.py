@@ -101,7 +101,7 @@ def plan_gather(table: View, axis: int, indices: View, result: View, name: str, 
 
 def plan_pick(table: View, axis: int, indices: View, result: View, name: str, bounds: Bounds) -> Plan:
     """result[s, j] = table[s, indices[s, j], j], around `axis`."""
-    if not table.is_dense:
+    if table.offset or not table.is_dense:
         resolve, positions = _positions(indices, name, table.shape[axis], bounds, None)
         positions = positions.reshaped((*table.shape[:axis], 1, *table.shape[axis + 1 :]))
         return resolve + _by_fancy_indexing(table, axis, positions, result)
