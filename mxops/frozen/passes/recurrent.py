@@ -80,8 +80,8 @@ def with_prepared_recurrences(graph: Graph) -> Graph:
         packed[name] = functools.partial(_restored, vector.size, restorers)
         # Inference still needs the vector's shape.
         weights[(unread := Node(f"{name}\0shape")).name] = stand_in(vector.shape, FLOAT)
-        op, plan = op.variant_for(params), functools.partial(plan_rnn, False, prepared=prepared)
-        op = dataclasses.replace(op, plan=plan, roles={**op.roles, 1: Role("shape")}, variant=None)
+        plan = functools.partial(plan_rnn, False, prepared=prepared)
+        op = dataclasses.replace(op, plan=plan, roles={**op.variant_for(params).roles, 1: Role("shape")}, variant=None)
         return dataclasses.replace(node, op=op, inputs=(node.inputs[0], Entry(unread), *node.inputs[2:])).outputs()
 
     return rewritten(graph, prepare)._replace(weights=weights, packed=packed)
