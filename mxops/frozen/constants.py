@@ -22,12 +22,14 @@ def with_folded_constants(graph: Graph) -> Graph:
     names = (name for count in itertools.count() if (name := f"folded{count}") not in taken)
 
     def fold(node: Node, around: Surroundings) -> Sequence[Entry] | None:
+        if not node.inputs or around.constant(node.inputs[0]) is None:
+            return None
         op, params, values = node.op, node.params, list(map(around.constant, node.inputs))
         assert op is not None
         assert params is not None
         inputs = [value for value in values if value is not None]
         draws = op.always_draws or op.draws_on_request(params)
-        if not inputs or len(inputs) < len(values) or draws or op.written_states(params) or node.name in outputs:
+        if len(inputs) < len(values) or draws or op.written_states(params) or node.name in outputs:
             return None
         with naming(node.label):
             shapes, _ = infer_outputs(op, params, [(value.shape, value.dtype) for value in inputs])

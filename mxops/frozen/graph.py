@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -46,15 +45,15 @@ class Surroundings:
 
 def rewritten(graph: Graph, rule: Callable[[Node, Surroundings], Sequence[Entry] | None]) -> Graph:
     """`rule` sees each call after its inputs, and gives what stands for its outputs, or None to leave it."""
-    nodes, around = topological_order(graph.outputs), Surroundings(graph.weights)
-    readers = collections.Counter([*graph.outputs, *(entry for node in nodes for entry in node.inputs)])
+    calls, around = [node for node in topological_order(graph.outputs) if node.op], Surroundings(graph.weights)
+    readers = around.readers = collections.Counter([*graph.outputs, *(e for node in calls for e in node.inputs)])
     new: dict[Entry, Entry] = {}
-    for node in nodes:
-        if node.is_variable:
-            continue
-        inputs = tuple(new.get(entry, entry) for entry in node.inputs)
-        current = node if inputs == node.inputs else dataclasses.replace(node, inputs=inputs)
-        for old, entry in zip(node.outputs(), rule(current, around) or current.outputs(), strict=True):
-            new[old] = entry
-            around.readers[entry] += readers[old]
+    for node in calls:
+        current = node
+        if not new.keys().isdisjoint(node.inputs):
+            current = Node(node.name, node.op, node.params, tuple(new.get(e, e) for e in node.inputs), node.attrs)
+        if (found := rule(current, around)) or current is not node:
+            for old, entry in zip(node.outputs(), found or current.outputs(), strict=True):
+                new[old] = entry
+                readers[entry] += readers[old]
     return graph._replace(outputs=[new.get(entry, entry) for entry in graph.outputs])

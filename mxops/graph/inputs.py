@@ -12,6 +12,7 @@ from mxops.base.types import Array, DType
 from mxops.core.call.operands import read_operand
 from mxops.core.definition import Definition
 from mxops.graph.inference import DTYPE, FlatGraph
+from mxops.graph.nodes import state_names, topological_order
 from mxops.graph.passes.prediction import for_prediction
 from mxops.graph.symbols import Symbol
 from mxops.sparse.row_sparse import RowSparse
@@ -24,7 +25,10 @@ _USUAL_DTYPE = np.dtype(np.float32)
 
 
 def variables_of(symbol: Symbol) -> list[str]:
-    return symbol.list_arguments() + symbol.list_auxiliary_states()
+    """The arguments, and then the states."""
+    nodes = topological_order(symbol._entries)
+    states = state_names(nodes)
+    return [*dict.fromkeys(node.name for node in nodes if node.is_variable and node.name not in states), *states]
 
 
 def _passes_items_on(op: Definition) -> bool:

@@ -108,6 +108,9 @@ def topological_order(entries: Iterable[Entry]) -> list[Node]:
         for node, _ in unvisited[-1]:
             if node not in seen:
                 seen.add(node)
+                if not node.inputs:
+                    order.append(node)
+                    continue
                 path.append(node)
                 unvisited.append(iter(node.inputs))
                 break

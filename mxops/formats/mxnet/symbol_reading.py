@@ -1,5 +1,6 @@
 """Building a graph from symbol JSON."""
 
+import functools
 from collections.abc import Collection, Mapping
 
 import numpy as np
@@ -72,7 +73,7 @@ def _build(document: Document) -> Symbol:
         for position, output in links:
             outputs_used[position] = max(outputs_used[position], output + 1)
     nodes: list[Node] = []
-    outputs = 0
+    outputs, parsed = 0, dict[object, Params]()
     for record, used in zip(document.records, outputs_used, strict=True):
         inputs = [Entry(nodes[position], output) for position, output in record.inputs]
         record.op = RENAMED.get(record.op, record.op)
@@ -85,7 +86,7 @@ def _build(document: Document) -> Symbol:
         if record.op == VARIABLE:
             nodes.append(_variable(record, used, document.is_np_shape))
         else:
-            nodes.append(_call(record, tuple(inputs), used, document.is_np_shape))
+            nodes.append(_call(record, tuple(inputs), used, document.is_np_shape, parsed))
         outputs += nodes[-1].num_outputs
         require_few_outputs(outputs)
     return Symbol(Entry(nodes[position], output) for position, output in document.heads)
@@ -111,6 +112,7 @@ def _hidden(attrs: dict[str, str]) -> dict[str, str]:
     return {key: value for key, value in attrs.items() if key.startswith("__") and key.endswith("__")}
 
 
+@functools.lru_cache(maxsize=256)
 def _read_shape(text: object, is_np_shape: bool) -> PartialShape:
     """-1 is an unknown extent. Outside NumPy-shape mode so is 0, and no axes at all is an unknown rank."""
     extents = attributes.optional(attributes.tuple_of(attributes.optional(attributes.at_least(-1))))(text)
@@ -130,7 +132,7 @@ def _read_dtype_code(text: object) -> DType | None:
 
 def _variable(record: Record, outputs_used: int, is_np_shape: bool) -> Node:
     attrs = dict(record.attrs)
-    with naming(f"variable {brief(record.name)}"):
+    with naming(f"variable {shortened(record.name)!r}"):
         if record.inputs or outputs_used > 1:
             raise ValueError("a variable has no inputs and one output")
         shape = attributes.named("__shape__", lambda text: _read_shape(text, is_np_shape), attrs.pop("__shape__", None))
@@ -140,14 +142,20 @@ def _variable(record: Record, outputs_used: int, is_np_shape: bool) -> Node:
     return Node(record.name, attrs=attrs, shape=shape, dtype=dtype)
 
 
-def _call(record: Record, inputs: tuple[Entry, ...], outputs_used: int, is_np_shape: bool) -> Node:
-    """A call that cannot be run is kept as text, so that the rest of its graph stays of use."""
+def _call(
+    record: Record, inputs: tuple[Entry, ...], outputs_used: int, is_np_shape: bool, parsed: dict[object, Params]
+) -> Node:
+    """A call that cannot be run is kept as text, so that the rest of its graph stays of use.
+
+    Calls that are alike share their parameters through `parsed`.
+    """
     problem = None
     if op := find_op(record.op):
         try:
-            params = _read_params(op, record, inputs, outputs_used, is_np_shape)
+            if (key := (op, len(inputs), outputs_used, *record.attrs.items())) not in parsed:
+                parsed[key] = _read_params(op, record, inputs, outputs_used, is_np_shape)
             kept = record.attrs if _takes_any_key(record) else _hidden(record.attrs)
-            return Node(record.name, op, params, inputs, kept)
+            return Node(record.name, op, parsed[key], inputs, kept)
         except (ValueError, TypeError, OverflowError) as error:
             problem = shortened(str(error), _LONGEST_PROBLEM)
     return Node(

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mxops.base.params import Params
 from mxops.base.types import Array, Shape
+from mxops.core.operator import Operator
 from mxops.frozen.fused import Fused
 from mxops.frozen.graph import Graph, Surroundings, rewritten
 from mxops.graph.nodes import Entry, Node
@@ -22,11 +24,11 @@ def _restored(filters: Filters, shape: Shape, layout: str | None) -> Array:
     return np.ascontiguousarray(plain.transpose(in_layout(range(len(shape)), layout)))
 
 
-def _fits(node: Node, operands: Sequence[Array]) -> bool:
+@functools.lru_cache(maxsize=256)
+def _fits(op: Operator, params: Params, *shapes: Shape) -> bool:
     """A layer whose weights have the wrong shapes stays, so that running it says what is wrong."""
-    assert node.op is not None
     try:
-        node.op.infer_shape([None, *(operand.shape for operand in operands)], node.params)
+        op.infer_shape([None, *shapes], params)
     except ValueError:
         return False
     return True
@@ -48,7 +50,8 @@ def with_packed_weights(graph: Graph) -> Graph:
         params = node.params
         if node.op_name not in ("Convolution", "FullyConnected"):
             return None
-        if not (operands := around.floats(node.inputs[1:])) or not _fits(node, operands):
+        operands = around.floats(node.inputs[1:])
+        if not operands or not _fits(node.op, params, *(operand.shape for operand in operands)):
             return None
         weight, *bias = operands
         rank: int | None

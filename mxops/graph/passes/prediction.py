@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from mxops.graph.nodes import Entry, Node
+from mxops.graph.nodes import Entry, Node, topological_order
 from mxops.graph.passes.rewriting import call, rewritten
 
 LOSS_HEADS = ("SoftmaxOutput", "LogisticRegressionOutput", "LinearRegressionOutput", "MAERegressionOutput")
+
+_LOSS_HEADS = ("SoftmaxOutput", "LogisticRegressionOutput", "LinearRegressionOutput", "MAERegressionOutput")
 
 
 def _softmax(name: str, data: Entry, params: Mapping[str, object]) -> Entry:
@@ -28,4 +30,5 @@ def _without_label(node: Node) -> Node:
 
 
 def for_prediction(entries: Sequence[Entry]) -> list[Entry]:
-    return rewritten(entries, _without_label)
+    has_head = any(node.op_name in _LOSS_HEADS for node in topological_order(entries))
+    return rewritten(entries, _without_label) if has_head else list(entries)
