@@ -1,11 +1,11 @@
-"""The packed kernel on its own: operands that lie in any way, and the epilogue."""
+"""The packed kernel on its own: operands that lie in any way, and the bias."""
 
 import numpy as np
 import pytest
 
 from mxops.base.views import View
 from mxops.kernels.gemm.matrices import Matrices
-from mxops.kernels.gemm.packed_plan import Epilogue, Product, plan_packed
+from mxops.kernels.gemm.packed_plan import Product, plan_packed
 from mxops.kernels.routine import Routine
 
 
@@ -16,16 +16,16 @@ def laid_out(rng, shape, dtype):
     return memory, lambda array: array.transpose(np.argsort(order))[tuple(slice(None, None, step) for step in steps)]
 
 
-def multiply(a, b, c, residual=None, bias=None, bounds=None, adds=False):
-    arrays = [a, b, c, residual, bias, bounds]
+def multiply(a, b, c, bias=None, adds=False):
+    arrays = [a, b, c, bias]
     views = [None if array is None else View.of(source, array) for source, array in enumerate(arrays)]
-    plan = plan_packed(Product(*map(Matrices, [*views[:2], views[2]._replace(adds=adds)]), Epilogue(*views[3:])))
+    plan = plan_packed(Product(*map(Matrices, [*views[:2], views[2]._replace(adds=adds)]), views[3]))
     Routine(plan, range(len(arrays)))(*arrays)
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("seed", range(60))
-def test_any_layout_with_any_epilogue(seed, dtype):
+def test_any_layout_with_any_bias(seed, dtype):
     rng = np.random.default_rng(seed)
     batches, rows, columns = rng.integers(1, 3), *rng.choice([1, 2, 5, 16, 49, 64, 131], 2)
     depth = rng.choice([1, 7, 64, 333, 2100])
@@ -33,26 +33,11 @@ def test_any_layout_with_any_epilogue(seed, dtype):
     a, b = (show(memory) for memory, show in (laid_out(rng, shape, dtype) for shape in shapes))
     memory, show = laid_out(rng, (batches, rows, columns), dtype)
     expected, adds = memory.copy(), seed % 4 == 0
-    residual, bias, bounds = (
-        value if rng.integers(2) else None
-        for value in [
-            None if adds else show(memory * 2),
-            rng.integers(-3, 4, (batches, rows, 1) if seed % 2 else columns).astype(dtype),
-            None if adds else np.array([0, 6], dtype),
-        ]
-    )
-    total = sum((addend for addend in (residual, bias, show(memory) if adds else None) if addend is not None), a @ b)
-    show(expected)[...] = total if bounds is None else total.clip(*bounds)
+    bias = rng.integers(-3, 4, (batches, rows, 1) if seed % 2 else columns).astype(dtype) if seed % 3 else None
+    show(expected)[...] = sum((x for x in (bias, show(memory) if adds else None) if x is not None), a @ b)
 
-    multiply(a, b, show(memory), residual, bias, bounds, adds)
+    multiply(a, b, show(memory), bias, adds)
     np.testing.assert_array_equal(memory, expected)
-
-
-def test_bounds_let_nan_through():
-    a, b, c = np.ones((1, 7, 3), "float32"), np.ones((1, 3, 70), "float32"), np.empty((1, 7, 70), "float32")
-    a[0, 2, 1] = np.nan
-    multiply(a, b, c, bounds=np.array([0, 2], "float32"))
-    np.testing.assert_array_equal(c, (a @ b).clip(0, 2))
 
 
 def test_a_long_sum_does_not_drift():

@@ -1,5 +1,4 @@
 from mxops.base.types import Array
-from mxops.base.views import View
 from mxops.kernels.gemm.blocking import Blocking
 from mxops.kernels.gemm.matrices import Matrices
 
@@ -11,10 +10,7 @@ class PackedProduct:
         b: Matrices,
         c: Matrices,
         bias: Matrices | None,
-        residual: View | None,
         blocking: Blocking,
         scale: float = 1,
     ) -> None: ...
-    def __call__(
-        self, a: Array, b: Array, c: Array, bias: Array | None, residual: Array | None, bounds: Array | None
-    ) -> None: ...
+    def __call__(self, a: Array, b: Array, c: Array, bias: Array | None) -> None: ...

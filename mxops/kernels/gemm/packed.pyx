@@ -17,7 +17,6 @@ cdef enum:
     B
     C
     BIAS
-    RESIDUAL
 
 
 cdef void read_axes(Axes* axes, pairs) except *:
@@ -36,20 +35,20 @@ cdef void read_matrices(Matrices* matrices, operand) except *:
 
 @cython.final
 cdef class PackedProduct:
-    """Called with (a, b, c, bias, residual, bounds), of which the last three may be None.
+    """Called with (a, b, c, bias), of which the last may be None.
 
     With several slabs of depth, c has a batch of results for each. A unit is one group of rows in one block of panels.
     Neighbouring groups are computed together, so that b is packed once for them; that changes no sum.
     """
 
     cdef Product product
-    cdef Py_ssize_t offsets[5]
-    cdef Py_ssize_t needed[5]
+    cdef Py_ssize_t offsets[4]
+    cdef Py_ssize_t needed[4]
     cdef Py_ssize_t batches, slabs, column_blocks, row_groups, groups_at_once, rows, depth, tile_rows
     cdef bint adds
     cdef readonly double cost
 
-    def __init__(self, a, b, c, bias, residual, blocking, double scale=1):
+    def __init__(self, a, b, c, bias, blocking, double scale=1):
         cdef int i
         if blocking.depth > DEEPEST_BLOCK or blocking.panels_in_block > MOST_PANELS_IN_BLOCK:
             raise ValueError(f"the blocks of {blocking} are too large")
@@ -59,7 +58,7 @@ cdef class PackedProduct:
         if bias:
             read_matrices(&self.product.bias, bias)
             self.product.has_row_bias = bias.shape[2] == 1 or not bias.columns[0][1]
-        for i, view in enumerate([a.view, b.view, c.view, bias and bias.view, residual]):
+        for i, view in enumerate([a.view, b.view, c.view, bias and bias.view]):
             if view:
                 self.offsets[i], self.needed[i] = view.offset, view.reach
         (self.batches, self.rows, self.depth), self.product.columns = a.shape, b.shape[2]
@@ -80,16 +79,11 @@ cdef class PackedProduct:
         items = readable(array, self.needed[operand])
         return &items[self.offsets[operand]]
 
-    def __call__(self, a_array, b_array, c_array, bias_array, residual_array, bounds_array):
+    def __call__(self, a_array, b_array, c_array, bias_array):
         cdef uint8_t[::1] c = writable(c_array, self.needed[C])
-        cdef const uint8_t[::1] bounds
         cdef Block whole
         whole.a, whole.b, whole.c = self.start_of(a_array, A), self.start_of(b_array, B), &c[self.offsets[C]]
-        whole.bias, whole.bounds = self.start_of(bias_array, BIAS), NULL
-        whole.addend = <const uint8_t*>whole.c if self.adds else self.start_of(residual_array, RESIDUAL)
-        if bounds_array is not None:
-            bounds = readable(bounds_array, 2 * self.product.width)
-            whole.bounds = &bounds[0]
+        whole.bias, whole.addend = self.start_of(bias_array, BIAS), whole.c if self.adds else NULL
         cdef Py_ssize_t units = self.slabs * self.batches * self.column_blocks * self.row_groups
         cdef Team team = form_team(units, self.cost, workspace_size(&self.product))
         cdef int threads = team.size, thread

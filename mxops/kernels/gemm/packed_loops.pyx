@@ -293,7 +293,7 @@ cdef inline void multiply_depths(
     while first < block.end_depth:
         strip.depth = min(product.block_depth, block.end_depth - first)
         is_last = first + strip.depth == block.end_depth
-        strip.bias, strip.bounds = block.bias if is_last else NULL, block.bounds if is_last else NULL
+        strip.bias = block.bias if is_last else NULL
         if first != space.first_depth:
             lay_levels(product, space, first, strip.depth)
         if product.packs_b:

@@ -10,7 +10,7 @@ from mxops.base.views import View
 from mxops.kernels.blocks.codes import Fold
 from mxops.kernels.copy.plan import as_dense, plan_copy, plan_fill
 from mxops.kernels.elementwise.plan import plan_elementwise
-from mxops.kernels.elementwise.terms import Expression, term
+from mxops.kernels.elementwise.terms import term
 from mxops.kernels.gemm.blocking import Blocking, cut_up
 from mxops.kernels.gemm.matrices import Matrices
 from mxops.kernels.gemm.packed import PackedProduct
@@ -18,42 +18,26 @@ from mxops.kernels.reduce.plan import plan_reduction
 from mxops.kernels.steps import Plan, step
 
 
-class Epilogue(NamedTuple):
-    """What is done to a product before it is stored, in this order. A result that adds can have only a bias.
-
-    The `residual` has the result's shape and strides, and another array. The `bias` broadcasts against the result's
-    view, and has one item for each row or each column. `bounds` holds the lowest and highest value, as for relu.
-    """
-
-    residual: View | None = None
-    bias: View | None = None
-    bounds: View | None = None
-
-    def plan(self, c: View) -> Plan:
-        """The same in a pass of its own, for a product that is already in `c`."""
-        result: Expression = c
-        for addend in filter(None, (self.residual, self.bias)):
-            result = term("add", result, addend)
-        if self.bounds:
-            result = term("clip", result, constants=self.bounds)
-        return plan_elementwise({c._replace(adds=False): result}) if any(self) else []
+def plan_bias(bias: View | None, c: View) -> Plan:
+    """In a pass of its own, for a product that is already in `c`."""
+    return plan_elementwise({c._replace(adds=False): term("add", c, bias)}) if bias else []
 
 
 class Product(NamedTuple):
-    """c = scale * a @ b, and then the epilogue."""
+    """c = scale * a @ b + bias. The bias broadcasts against c's view, and has one item for each row or each column."""
 
     a: Matrices
     b: Matrices
     c: Matrices
-    epilogue: Epilogue = Epilogue()
+    bias: View | None = None
     scale: float = 1
 
 
 def _plan_elsewhere(a: Matrices, b: Matrices, c: Matrices, blocking: Blocking, scale: float) -> Plan:
     """A dense result for each slab, which are then added up and put in place."""
     slabs = View.scratch((blocking.slabs, *c.view.shape), c.view.dtype)
-    kernel = PackedProduct(a, b, Matrices(slabs, c.batch_axes + 1, c.row_axes), None, None, blocking, scale)
-    plan, total = step(kernel, a.view, b.view, slabs, None, None, None), slabs
+    kernel = PackedProduct(a, b, Matrices(slabs, c.batch_axes + 1, c.row_axes), None, blocking, scale)
+    plan, total = step(kernel, a.view, b.view, slabs, None), slabs
     if blocking.slabs > 1:
         total = View.scratch(c.view.shape, c.view.dtype)
         plan += plan_reduction(Fold.SUM, slabs, total)
@@ -72,10 +56,10 @@ def _ways(product: Product) -> Iterator[tuple[Blocking, Product, bool]]:
 def plan_packed(product: Product, *others: Product) -> Plan:
     """Computed in the quickest way. The `others` are the same product with its axes grouped otherwise."""
     if 0 in product.a.shape or 0 in product.b.shape:
-        return plan_fill(product.c.view) + product.epilogue.plan(product.c.view)
+        return plan_fill(product.c.view) + plan_bias(product.bias, product.c.view)
     ways = [way for each in (product, *others) for way in _ways(each)]
-    blocking, (a, b, c, epilogue, scale), swaps = min(ways, key=lambda way: way[0].time)
-    result, bias = c.view, epilogue.bias and c._replace(view=epilogue.bias.broadcast_to(c.view.shape))
+    blocking, (a, b, c, added, scale), swaps = min(ways, key=lambda way: way[0].time)
+    result, bias = c.view, added and c._replace(view=added.broadcast_to(c.view.shape))
     if swaps:
         a, b, c, bias = b.swapped(), a.swapped(), c.swapped(), bias and bias.swapped()
     plan: Plan = []
@@ -83,6 +67,5 @@ def plan_packed(product: Product, *others: Product) -> Plan:
         plan, dense = as_dense(a.view)
         a = a._replace(view=dense)
     if blocking.turns_c or blocking.slabs > 1:
-        return plan + _plan_elsewhere(a, b, c, blocking, scale) + epilogue.plan(result)
-    kernel = PackedProduct(a, b, c, bias, epilogue.residual, blocking, scale)
-    return plan + step(kernel, a.view, b.view, c.view, epilogue.bias, epilogue.residual, epilogue.bounds)
+        return plan + _plan_elsewhere(a, b, c, blocking, scale) + plan_bias(added, result)
+    return plan + step(PackedProduct(a, b, c, bias, blocking, scale), a.view, b.view, c.view, added)

@@ -10,7 +10,7 @@ from mxops.kernels.elementwise.plan import plan_elementwise, plan_in_working_dty
 from mxops.kernels.elementwise.terms import term
 from mxops.kernels.gemm.blocking import DEEPEST_SLAB
 from mxops.kernels.gemm.matrices import Matrices
-from mxops.kernels.gemm.packed_plan import Epilogue, Product, plan_packed
+from mxops.kernels.gemm.packed_plan import Product, plan_bias, plan_packed
 from mxops.kernels.gemm.small_plan import DEEPEST_IN_TILES, plan_small, suits_inner_products, suits_rows
 from mxops.kernels.reduce.plan import plan_reduction
 from mxops.kernels.runtime.levels import LEVEL
@@ -60,14 +60,14 @@ def _plan_thin_slabs(a: View, b: View, c: View) -> Plan:
 
 
 def _plan_floats(a: View, b: View, bias: View | None, c: View) -> Plan:
-    epilogue, (batches, _, depth) = Epilogue(bias=bias), a.shape
+    batches, _, depth = a.shape
     if _is_small(a, b) or (_is_thin(a, b) and depth <= DEEPEST_SLAB):
-        return plan_small(a, b, c) + epilogue.plan(c)
+        return plan_small(a, b, c) + plan_bias(bias, c)
     if _is_thin(a, b) and batches == 1:
-        return _plan_thin_slabs(a, b, c) + epilogue.plan(c)
+        return _plan_thin_slabs(a, b, c) + plan_bias(bias, c)
     if _suits_blas(a, b) and not c.adds:
-        return numpy_step(_multiply_by_blas, a, b, c) + epilogue.plan(c)
-    return plan_packed(Product(Matrices(a), Matrices(b), Matrices(c), epilogue))
+        return numpy_step(_multiply_by_blas, a, b, c) + plan_bias(bias, c)
+    return plan_packed(Product(Matrices(a), Matrices(b), Matrices(c), bias))
 
 
 def plan_matmul(a: View, b: View, c: View, bias: View | None = None) -> Plan:
@@ -75,15 +75,15 @@ def plan_matmul(a: View, b: View, c: View, bias: View | None = None) -> Plan:
 
     The bias and the rows of c are dense.
     """
-    (_, rows, columns), depth, finish = c.shape, a.shape[2], Epilogue(bias=bias).plan
+    (_, rows, columns), depth = c.shape, a.shape[2]
     if c.size == 0 or depth == 0:
-        return plan_fill(c) + finish(c)
+        return plan_fill(c) + plan_bias(bias, c)
     if columns == 1 and not c.is_dense:  # a column is computed as a row
         column = View.scratch(c.shape, c.dtype)
         return plan_matmul(a, b, column, bias) + plan_copy(column, c)
     # A float16 product must not be rounded before its bias is added.
     if c.dtype.kind != "f" or (_is_small(a, b) and not bias):
-        return plan_small(a, b, c) + finish(c)
+        return plan_small(a, b, c) + plan_bias(bias, c)
     if rows == columns == 1 and depth > DEEPEST_IN_TILES and not bias:
         return plan_reduction(Fold.SUM, term("multiply", a, b.swapped()), c)
     return plan_in_working_dtype(_plan_floats, a, b, bias, c)

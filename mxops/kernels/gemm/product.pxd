@@ -14,7 +14,7 @@ cdef struct Axes:
 cdef struct Matrices:
     Axes batch, rows, columns
 
-# c = clip(a @ b + addend + bias, bounds). The columns of b are cut into `panels`, each some whole `vectors` wide.
+# c = a @ b + addend + bias. The columns of b are cut into `panels`, each some whole `vectors` wide.
 # After each `run` of them, c has no place for the next `gap`. blocking.py explains the rest.
 cdef struct Product:
     Matrices a, b, c, bias
@@ -23,14 +23,13 @@ cdef struct Product:
     int width, block_depth, block_panels
     bint packs_a, packs_b, turns_b, has_row_bias
 
-# Part of one product. The pointers are to the whole matrices, and the last three may be NULL. The addend lies like c.
+# Part of one product. The pointers are to the whole matrices, and the last two may be NULL. The addend lies like c.
 cdef struct Block:
     uint8_t* c
     const uint8_t* a
     const uint8_t* b
     const uint8_t* addend
     const uint8_t* bias
-    const uint8_t* bounds
     Py_ssize_t first_row, end_row, first_panel, end_panel, first_depth, end_depth
 
 

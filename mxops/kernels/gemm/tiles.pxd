@@ -18,7 +18,6 @@ cdef extern from "packed_tile.h" nogil:
         const uint8_t* ahead
         const uint8_t* addend
         const uint8_t* bias
-        const uint8_t* bounds
         const Py_ssize_t* a_rows
         const Py_ssize_t* c_rows
         const Py_ssize_t* bias_rows

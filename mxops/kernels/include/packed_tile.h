@@ -1,4 +1,4 @@
-/* One tile of a packed matrix product, with its epilogue: up to TILE_ROWS rows by TILE_VECTORS vectors of columns. */
+/* One tile of a packed matrix product: up to TILE_ROWS rows by TILE_VECTORS vectors of columns. */
 #ifndef MXOPS_PACKED_TILE_H
 #define MXOPS_PACKED_TILE_H
 
@@ -19,9 +19,9 @@ typedef struct {
 
 /* Item (i, k) of a is at a + a_rows[i] + levels[k].a. Row i of c, and of the addend, is c_rows[i] further on.
    The bias has one item for each row, at bias_rows[i], or one for each column if that table is NULL.
-   Addend, bias and bounds may be NULL. */
+   Addend and bias may be NULL. */
 typedef struct {
-    const uint8_t *a, *b, *ahead, *addend, *bias, *bounds;
+    const uint8_t *a, *b, *ahead, *addend, *bias;
     uint8_t *c;
     const ptrdiff_t *a_rows, *c_rows, *bias_rows;
     const Level *levels;
@@ -31,13 +31,11 @@ typedef struct {
 #define EACH_SUM UNROLLED for (int i = 0; i < rows; i++) UNROLLED for (int j = 0; j < vectors; j++)
 #define ADD_PRODUCTS(item, level) \
     EACH_SUM sums[i][j] += *(const item *)(a[i] + (level).a) * ((const loose_vector *)(b + (level).b))[j]
-#define CHOOSE(is_first, first, second) (vector)(((is_first) & (bits)(first)) | (~(is_first) & (bits)(second)))
 
 /* `rows` and `vectors` must be constants, so that the sums stay in registers. All is read before c is written. */
-#define DEFINE_PACKED_TILE(name, item, integer)                                                                   \
+#define DEFINE_PACKED_TILE(name, item)                                                                            \
     ALWAYS_INLINE void name(const Tile *tile, int rows, int vectors) {                                            \
         typedef item vector __attribute__((vector_size(VECTOR_BYTES)));                                           \
-        typedef integer bits __attribute__((vector_size(VECTOR_BYTES)));                                          \
         typedef vector loose_vector LOOSE;                                                                        \
         const Level *level = tile->levels, *end = level + (tile->depth & -2);                                     \
         const uint8_t *a[TILE_ROWS], *b = tile->b, *ahead = tile->ahead;                                          \
@@ -55,18 +53,12 @@ typedef struct {
         if (tile->bias && tile->bias_rows)                                                                        \
             EACH_SUM sums[i][j] += *(const item *)(tile->bias + tile->bias_rows[i]);                              \
         else if (tile->bias) EACH_SUM sums[i][j] += ((const loose_vector *)tile->bias)[j];                        \
-        if (tile->bounds) {                                                                                       \
-            const vector low = ((const item *)tile->bounds)[0] - (vector){0};                                     \
-            const vector high = ((const item *)tile->bounds)[1] - (vector){0};                                    \
-            EACH_SUM sums[i][j] = CHOOSE((bits)(sums[i][j] < low), low, sums[i][j]);                              \
-            EACH_SUM sums[i][j] = CHOOSE((bits)(sums[i][j] > high), high, sums[i][j]);                            \
-        }                                                                                                         \
         uint8_t *c[TILE_ROWS];                                                                                    \
         UNROLLED for (int i = 0; i < rows; i++) c[i] = tile->c + tile->c_rows[i];                                 \
         EACH_SUM((loose_vector *)c[i])[j] = sums[i][j];                                                           \
     }
 
-DEFINE_PACKED_TILE(multiply_float_tile, float, int32_t)
-DEFINE_PACKED_TILE(multiply_double_tile, double, int64_t)
+DEFINE_PACKED_TILE(multiply_float_tile, float)
+DEFINE_PACKED_TILE(multiply_double_tile, double)
 
 #endif

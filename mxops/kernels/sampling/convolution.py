@@ -11,7 +11,7 @@ from mxops.kernels.copy.plan import plan_copy, plan_fill
 from mxops.kernels.elementwise.plan import plan_elementwise
 from mxops.kernels.elementwise.terms import term
 from mxops.kernels.gemm.matrices import Matrices
-from mxops.kernels.gemm.packed_plan import Epilogue, Product, plan_packed
+from mxops.kernels.gemm.packed_plan import Product, plan_packed
 from mxops.kernels.sampling.method import Sampling
 from mxops.kernels.sampling.plan import packed_images, plan_packed_sampling
 from mxops.kernels.steps import Plan
@@ -65,7 +65,7 @@ def _plan_product(groups: int, weight: View, windows: View, bias: View | None, o
         Matrices(matrices.broadcast_to((samples, *matrices.shape)), 2),
         Matrices(windows.reshaped((samples, groups, matrices.shape[2], rows * width)), 2),
         Matrices(responses, 2),
-        Epilogue(bias=bias and bias.reshaped((groups, filters // groups, 1, 1))),
+        bias and bias.reshaped((groups, filters // groups, 1, 1)),
     )
     return plan_packed(product)
 

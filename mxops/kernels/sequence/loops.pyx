@@ -100,7 +100,7 @@ cdef void open_workspace(const Stage* stage, uint8_t* workspace) noexcept nogil:
 cdef void multiply_strip(const Tile* strip, int rows, int vectors, int width) noexcept nogil:
     """One sequence alone has a tile of its own, so that it need not be computed twice."""
     cdef Tile tile = strip[0]
-    tile.bias = tile.bounds = NULL
+    tile.bias = NULL
     if rows == 1:
         multiply_rows(&tile, 1, vectors, width)
     else:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from mxops.base.views import View
 from mxops.kernels.copy.plan import plan_copy, plan_fill
 from mxops.kernels.gemm.matrices import Matrices
-from mxops.kernels.gemm.packed_plan import Epilogue, Product, plan_packed
+from mxops.kernels.gemm.packed_plan import Product, plan_packed
 from mxops.kernels.steps import Plan, in_turn
 from mxops.kernels.window.geometry import Slide, Window
 from mxops.kernels.window.patches import Patch, cost_of, has_patches, plan_in_patches
@@ -90,7 +90,7 @@ def _through_padding(product: Product, window: Window) -> Iterator[Product]:
 
     Those lie side by side, so a few filters can read them in place. All outer axes of places count as the batch.
     """
-    (a, b, c, epilogue, _), inner = product, min(len(window), 2)
+    (a, b, c, bias, _), inner = product, min(len(window), 2)
     *_, pitch, width = b.view.strides
     gap = pitch // width - window[-1].places if inner > 1 and window[-2].places > 1 else 0
     if width != c.view.dtype.itemsize or gap < 0:
@@ -106,16 +106,15 @@ def _through_padding(product: Product, window: Window) -> Iterator[Product]:
     columns = c.shape[2] // window[-1].places * (window[-1].places + gap) - gap
     flat = b.view._replace(shape=(*b.view.shape[:-inner], columns), strides=(*b.view.strides[:-inner], width))
     filters = Matrices(a.view.broadcast_to(flat.shape[:outer] + a.view.shape), outer + 1)
-    bias = epilogue.bias and epilogue.bias.reshaped(epilogue.bias.shape[: 2 + inner])
-    yield Product(filters, b._replace(view=flat), c, Epilogue(bias=bias))
+    yield Product(filters, b._replace(view=flat), c, bias and bias.reshaped(bias.shape[: 2 + inner]))
 
 
 def _plan_product(window: Window, padded: View, filters: View, bias: View | None, out: View, last: bool) -> Plan:
     """`filters` is (groups, filters in a group, channels in a group, ...)."""
     groups = filters.shape[0]
-    epilogue = Epilogue(bias=bias and bias.reshaped((*filters.shape[:2], *[1] * (out.ndim - 1))))
+    bias = bias and bias.reshaped((*filters.shape[:2], *[1] * (out.ndim - 1)))
     windows = _windows(padded, window, groups, last)
-    product = Product(_as_matrices(filters, last), windows, _responses(out, groups), epilogue)
+    product = Product(_as_matrices(filters, last), windows, _responses(out, groups), bias)
     return plan_packed(product, *_through_padding(product, window))
 
 
