@@ -34,6 +34,13 @@ def _fits(op: Operator, params: Params, *shapes: Shape) -> bool:
     return True
 
 
+def _slides_in_two_axes(params: ConvolutionParams) -> bool:
+    """A video's layer does if it takes each frame alone, or each place in the frames."""
+    dilate = params.filled(params.dilate, 1)
+    is_idle = [params.along(axis) == (1, 1, 0) and dilate[axis] == 1 for axis in range(len(params.kernel))]
+    return len(is_idle) <= 2 or is_idle[0] or all(is_idle[1:])
+
+
 def with_packed_weights(graph: Graph) -> Graph:
     sizes = [weight.size for weight in graph.weights.values() if isinstance(weight, np.ndarray)]
     shelf, packed = Shelf(sum(sizes) * 5 // 4), dict(graph.packed)
@@ -55,7 +62,7 @@ def with_packed_weights(graph: Graph) -> Graph:
             return None
         weight, *bias = operands
         rank: int | None
-        if isinstance(params, ConvolutionParams) and len(params.kernel) <= 2:
+        if isinstance(params, ConvolutionParams) and _slides_in_two_axes(params):
             rank, is_depthwise = weight.ndim, weight.size == params.num_group * math.prod(params.kernel)
             filters = pack(node.inputs[1].node.name, 1 if is_depthwise else params.num_group, params.layout)
             axis = channels_first(range(rank), params.layout)[1]

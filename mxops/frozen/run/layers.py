@@ -33,14 +33,18 @@ def _one_by_one(extent: int) -> Slide:
     return Slide(extent, 1, 1, 0, 1, extent)
 
 
-def _in_two_axes(window: Window) -> tuple[Slide, Slide]:
-    return window[0], window[1] if window[1:] else _one_by_one(1)
+def _in_two_axes(samples: int, window: Window) -> tuple[int, tuple[Slide, Slide]]:
+    """Of three axes, the first or the other two must be taken one by one."""
+    first, *others = window
+    if len(others) == 2 and first == _one_by_one(first.extent):
+        return samples * first.extent, (others[0], others[1])
+    return samples, (first, others[0] if len(others) == 1 else _one_by_one(math.prod(s.extent for s in others)))
 
 
 def _pointwise(shape: Shape) -> tuple[int, tuple[Slide, Slide]]:
     """The samples and the window of pixels that lie in this shape. An image keeps its rows, for chains."""
-    if len(shape) == 3:
-        return shape[0], (_one_by_one(shape[1]), _one_by_one(shape[2]))
+    if len(shape) >= 3:
+        return math.prod(shape[:-2]), (_one_by_one(shape[-2]), _one_by_one(shape[-1]))
     return 1, (_one_by_one(math.prod(shape)), _one_by_one(1))
 
 
@@ -101,7 +105,8 @@ def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, add
         samples, _, *extents = channels_first(data.shape, params.layout)
         places = channels_first(out.shape, params.layout)[2:]
         how = params.filtering(data.shape)
-        window = _in_two_axes(tuple(map(Slide, extents, params.kernel, how.stride, how.pad, how.dilate, places)))
+        slides = tuple(map(Slide, extents, params.kernel, how.stride, how.pad, how.dilate, places))
+        samples, window = _in_two_axes(samples, slides)
     if not data.size:  # every window reads padding alone
         zeros = View.scratch(out.shape, FLOAT)
         return plan_fill(zeros) + _plan_epilogue(epilogue, zeros, fused.axis, addend, out)
@@ -154,4 +159,5 @@ def plan_pooling(name: str, params: Params, data: View, out: View) -> Plan | Non
         method = Method.AVERAGE if is_mean_of_all else Method.WEIGH
     if method == Method.WEIGH:
         filters = packed_filters(np.ones((channels, 1, taps), FLOAT), 1, Shelf())
-    return plan_layer(Layer(name, method, _in_two_axes(window), samples, filters, epilogue, source, target)) + after
+    samples, slides = _in_two_axes(samples, window)
+    return plan_layer(Layer(name, method, slides, samples, filters, epilogue, source, target)) + after
