@@ -11,7 +11,7 @@ from mxops.kernels.axis.loops cimport SOFTMAX, apply_to_rows
 from mxops.kernels.blocks.codes cimport FLOAT32
 from mxops.kernels.blocks.spans cimport readable, writable
 from mxops.kernels.frozen.direct cimport mix_tile
-from mxops.kernels.frozen.tiles cimport TABLE_WIDTH, TILE_PIXELS, Ending, Taps, bare_ending, parts
+from mxops.kernels.frozen.tiles cimport TABLE_WIDTH, TILE_PIXELS, Ending, Taps, bare_ending, one_tap, parts
 from mxops.kernels.runtime.team cimport Share, Team, claim, form_team, join
 
 from mxops.kernels.frozen.direct import VECTOR_LANES, VECTORS_IN_TILE
@@ -38,7 +38,7 @@ cdef void multiply(
     Py_ssize_t matrix_pitch, float* target, Py_ssize_t target_pitch, Py_ssize_t columns,
 ) noexcept nogil:
     cdef const float* table[TABLE_WIDTH]
-    cdef Taps taps = Taps(&table[0], NULL, <const char*>matrix, 1, 0, depth, matrix_pitch, 0)
+    cdef Taps taps = one_tap(table, matrix, depth, matrix_pitch)
     cdef Ending end
     cdef Py_ssize_t panel, tile, i, width, first
     for panel in range(parts(columns, panel_width)):

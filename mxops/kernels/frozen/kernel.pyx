@@ -1,9 +1,5 @@
 # build: -fopenmp
-"""Many layers in one parallel region.
-
-A thread starts on a stage when all units of the one before are done, whoever did them. So nobody waits for a thread
-that has no unit, or that never came. Each takes its own run of units from the front, then the others' from the back.
-"""
+"""Many stages of layers in one parallel region."""
 
 cimport cython
 cimport numpy as cnp
@@ -18,27 +14,18 @@ from mxops.kernels.elementwise.functions cimport find_function
 from mxops.kernels.frozen.layer cimport Image, Layer, Method, Slide
 from mxops.kernels.frozen.stages cimport LONGEST_CHAIN, Stage, Worker, run_unit
 from mxops.kernels.runtime.memory cimport allocate
-from mxops.kernels.runtime.team cimport Share, Team, claim, form_team, join, part_start
+from mxops.kernels.runtime.relay cimport Leg, counters_for, form_relay, next_unit, start_leg
+from mxops.kernels.runtime.team cimport Share, Team, claim, join
 
 import numpy as np
 
 cnp.import_array()
 
-
-cdef extern from "waiting.h" nogil:
-    uint64_t add_to_counter(uint64_t* counter, uint64_t amount)
-    uint64_t read_counter(const uint64_t* counter)
-    void wait_for_count(const uint64_t* counter, uint64_t count)
-
 MOST_IN_CHAIN = LONGEST_CHAIN
-
-cdef enum:
-    LINE = 8  # of counters
-    ANY_TEAM = 1 << 16  # units enough for every thread to get some
 
 cdef cnp.dtype BYTE = np.dtype(np.uint8), FLOAT = np.dtype(np.float32)
 
-# What the threads of one call share. Each stage has a line of `counters` for each thread's claims, and one for all.
+# What the threads of one call share.
 cdef struct Call:
     const Stage* stages
     Py_ssize_t length, scratch_items
@@ -88,43 +75,20 @@ cdef double seconds() noexcept nogil:
     return clock.tv_sec + 1e-9 * clock.tv_nsec
 
 
-cdef inline Py_ssize_t run_claimed(
-    const Stage* stage, Worker* worker, uint64_t* claims, int owner, int threads, bint is_own
-) noexcept nogil:
-    """The low half of `claims` counts those from the front, and the high half those from the back."""
-    cdef Py_ssize_t first = part_start(owner, threads, stage.units), end = part_start(owner + 1, threads, stage.units)
-    cdef Py_ssize_t done = 0, front, back
-    cdef uint64_t before = 0 if is_own else read_counter(claims)
-    while <Py_ssize_t>((before & 0xFFFFFFFFULL) + (before >> 32)) < end - first:
-        before = add_to_counter(claims, 1 if is_own else 1ULL << 32)
-        front, back = before & 0xFFFFFFFFULL, before >> 32
-        if front + back < end - first:
-            run_unit(stage, worker, first + front if is_own else end - 1 - back)
-            done, before = done + 1, before + 1
-    return done
-
-
 cdef void work(const Call* call, Team team, int thread) noexcept nogil:
     cdef Share share = join(team, thread)
     cdef Worker worker
-    cdef const Stage* stage
-    cdef uint64_t* counters
-    cdef Py_ssize_t index
-    cdef uint64_t done, units
-    cdef int threads = team.size, turn, owner
+    cdef Leg leg
+    cdef Py_ssize_t index, unit
     worker.arrays, worker.scratch = call.arrays, call.scratch + thread * call.scratch_items
     while claim(team, &share):
         for index in range(call.length):
-            stage, counters, done = &call.stages[index], call.counters + index * (threads + 1) * LINE, 0
-            units = stage.units
             memset(worker.held, 0, sizeof(worker.held))
-            # A lone unit always goes to the same thread, which then has its operands.
-            for turn in range(threads if units > 1 or thread == 0 else 0):
-                owner = (thread + turn) % threads
-                done += run_claimed(stage, &worker, counters + owner * LINE, owner, threads, turn == 0)
-            if done and add_to_counter(counters + threads * LINE, done) + done == units and call.times:
+            leg = start_leg(call.counters, index, call.stages[index].units, team.size, thread)
+            while (unit := next_unit(&leg)) >= 0:
+                run_unit(&call.stages[index], &worker, unit)
+            if call.times and leg.did_last:
                 call.times[index] = seconds()
-            wait_for_count(counters + threads * LINE, units)
 
 
 @cython.final
@@ -165,12 +129,11 @@ cdef class Stages:
         """`times` gets the monotonic clock's reading at the end of each stage."""
         if len(arrays) != len(self.sizes) or (times is not None and len(times) != len(self.planned)):
             raise TypeError(f"{len(self.planned)} stages take {len(self.sizes)} arrays")
-        cdef Team team = form_team(ANY_TEAM, self.cost, 0)
+        cdef Team team = form_relay(self.cost, 0)
         cdef int threads = team.size, thread
-        cdef Py_ssize_t length = len(self.planned), counters = length * (threads + 1) * LINE, slot
+        cdef Py_ssize_t length = len(self.planned), counters = counters_for(length, threads), slot
         cdef cnp.npy_intp size = 4096
         cdef const uint8_t[::1] spanned
-        team.pieces = 1
         # Few distinct sizes, so that the cache of buffers has one at hand.
         while size < 4 * threads * self.scratch_items + 8 * (counters + len(arrays)) + 64:
             size *= 2

@@ -10,7 +10,7 @@ from typing import NamedTuple, NoReturn
 from mxops.base.types import Array
 from mxops.base.views import View
 from mxops.kernels.elementwise.terms import Function
-from mxops.kernels.frozen.direct import POINTERS_PER_TAP
+from mxops.kernels.frozen.direct import WORDS_PER_TAP
 from mxops.kernels.frozen.filters import Filters, parts
 from mxops.kernels.frozen.layer import Method
 from mxops.kernels.frozen.winograd import matrices_size
@@ -90,7 +90,7 @@ class Layer(NamedTuple):
     @property
     def workspace_items(self) -> int:
         if self.method != Method.WINOGRAD:
-            return 2 * POINTERS_PER_TAP * self.taps
+            return 2 * WORDS_PER_TAP * self.taps
         filters, blocking = self.filters, self.blocking
         sums = matrices_size(blocking.block_items * filters.panel_width)
         if blocking.shares_image:

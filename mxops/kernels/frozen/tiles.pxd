@@ -12,6 +12,7 @@ cdef extern from "pixel_tile.h" nogil:
         LANES
         TILE_PIXELS
         TILE_VECTORS
+        STRIP_PIXELS
         TABLE_WIDTH
         MIXING
         WEIGHING
@@ -19,9 +20,10 @@ cdef extern from "pixel_tile.h" nogil:
 
     ctypedef struct Taps:
         const float* const* table
+        const Py_ssize_t* offsets
         const float* weights
         const char* ahead
-        Py_ssize_t taps, channel, depth, weight_pitch, ahead_step
+        Py_ssize_t table_step, offset_step, taps, channel, depth, weight_pitch, ahead_step
 
     ctypedef struct Ending:
         const float* scale
@@ -34,8 +36,17 @@ cdef extern from "pixel_tile.h" nogil:
         Py_ssize_t early_pitch, late_pitch, target_pitch
         int pixels, lanes
 
+    ctypedef struct Strip:
+        const float* corner
+        const float* weights
+        Py_ssize_t height, down, pitch, weight_pitch
+        unsigned columns
+
+    const Py_ssize_t NO_OFFSET
+
     float_vector float_load(const float* source, int count)
     void compute_tile(const Taps* taps, const Ending* end, int how, int rows, int vectors)
+    void compute_strip(const Strip* strip, const Ending* end, int how, int stride, int lanes)
     void finish_tile(float_vector* sums, const Ending* end, int rows, int vectors)
 
 # The filters that one tile computes, and where their weights and their group's channels start.
@@ -71,6 +82,11 @@ cdef inline Panel panel_of(const Layer* layer, Py_ssize_t index) noexcept nogil:
 
 cdef inline const float* along(const float* vector, Py_ssize_t items) noexcept nogil:
     return vector + items if vector else NULL
+
+
+cdef inline Taps one_tap(const float** table, const float* weights, Py_ssize_t depth, Py_ssize_t pitch) noexcept nogil:
+    """For a matrix product that fetches nothing."""
+    return Taps(table, &NO_OFFSET, weights, <const char*>weights, 0, 0, 1, 0, depth, pitch, 0)
 
 
 cdef inline Ending bare_ending(float* target, Py_ssize_t pitch, int lanes) noexcept nogil:

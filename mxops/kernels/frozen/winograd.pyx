@@ -12,7 +12,7 @@ split the larger, and transform each piece just before they use it.
 from mxops.kernels.frozen.direct cimport mix_tile
 from mxops.kernels.frozen.tiles cimport (
     LANES, TABLE_WIDTH, TILE_PIXELS, Ending, Panel, Taps, advance, apply_function, bare_ending, ending_of,
-    finish_tile, float_load, float_vector, panel_of, parts,
+    finish_tile, float_load, float_vector, one_tap, panel_of, parts,
 )
 
 cdef enum:
@@ -162,6 +162,7 @@ cdef void finish_squares(
 cdef inline void multiply_point(
     Taps taps, Ending end, const float* image, Py_ssize_t pitch, Py_ssize_t squares, int vectors
 ) noexcept nogil:
+    """`taps.ahead_step` are the bytes to fetch for each channel, which the tiles share between them."""
     cdef const float* table[TABLE_WIDTH]
     cdef Py_ssize_t i
     taps.table = table
@@ -182,8 +183,9 @@ cdef inline void convolve_by_shared_filters(const Layer* layer, const Places* at
     cdef Py_ssize_t filters_gap = spacing(layer.channels * width)
     cdef float* sums = at.workspace
     cdef float* image = sums + POINTS * sums_gap
-    cdef Taps taps = Taps(NULL, NULL, NULL, 1, 0, layer.channels, width, width * sizeof(float))
+    cdef Taps taps = one_tap(NULL, NULL, layer.channels, width)
     cdef Panel panel
+    taps.ahead_step = width * sizeof(float)
     transform_image(layer, at.source, image, layer.block_items, part.first, part.end)
     for index in range(part.first_panel, part.end_panel):
         panel = panel_of(layer, index)
@@ -208,8 +210,9 @@ cdef inline void convolve_shared_image(
     cdef float* sums = at.workspace
     cdef float* filters = sums + POINTS * sums_gap
     cdef const float* image
-    cdef Taps taps = Taps(NULL, NULL, NULL, 1, 0, 0, width, width * sizeof(float) // 4)
+    cdef Taps taps = one_tap(NULL, NULL, 0, width)
     cdef Ending ending
+    taps.ahead_step = width * sizeof(float) // 4
     while channel < layer.channels:
         taps.depth = min(block, layer.channels - channel)
         if not has_filters:

@@ -11,14 +11,17 @@
 
 enum { MIXING, WEIGHING, MAXIMISING };
 
-/* The tile reads channels from `channel` on, of the pixels at table[tap * TABLE_WIDTH + i].
+/* At tap t it reads `depth` items of pixel i, from table[t * table_step + i] + offsets[t * offset_step] + channel on.
    While it mixes them, it fetches one line for each into the cache, from `ahead` on. */
 typedef struct {
     const float *const *table;
+    const ptrdiff_t *offsets;
     const float *weights;
     const char *ahead;
-    ptrdiff_t taps, channel, depth, weight_pitch, ahead_step;
+    ptrdiff_t table_step, offset_step, taps, channel, depth, weight_pitch, ahead_step;
 } Taps;
+
+static const ptrdiff_t NO_OFFSET = 0;
 
 /* activation(sums * scale + bias + early) + late. Every pointer but `target` may be NULL.
    The tile has `pixels` pixels, and its last vector has `lanes` channels. */
@@ -34,6 +37,7 @@ typedef struct {
 #define EACH_PIXEL EACH_ROW if (i == 0 || i < end->pixels) EACH_VECTOR
 #define LANES_IN(j) ((j) == vectors - 1 ? lanes : LANES)
 #define CHANNELS(start) float_load((start) + j * LANES, LANES_IN(j))
+#define WEIGHTS ((const float_vector *)weights)[j]
 #define SUM sums[i * vectors + j]
 
 /* These give x if it is NaN. */
@@ -85,29 +89,63 @@ ALWAYS_INLINE float_vector larger_or_nan(float_vector best, float_vector x) {
 
 ALWAYS_INLINE void compute_tile(const Taps *taps, const Ending *end, int how, int rows, int vectors) {
     float_vector sums[TILE_PIXELS * TILE_VECTORS];
-    const float *const *table = taps->table, *const *const last = table + taps->taps * TABLE_WIDTH;
+    const float *const *table = taps->table;
+    const ptrdiff_t *offset = taps->offsets;
+    ptrdiff_t left = taps->taps;
     const float *weights = taps->weights, *pixel[TILE_PIXELS];
     const char *ahead = taps->ahead;
-    const ptrdiff_t pitch = taps->weight_pitch, step = taps->ahead_step, first = taps->channel;
+    const ptrdiff_t pitch = taps->weight_pitch, step = taps->ahead_step;
     const int lanes = end->lanes;
     EACH_ROW EACH_VECTOR SUM = float_filled(how == MAXIMISING ? -__builtin_inf() : 0);
     do {
+        const ptrdiff_t first = taps->channel + *offset;
         EACH_ROW pixel[i] = table[i];
         if (how == MIXING) {
             ptrdiff_t k = first;
             do {
                 __builtin_prefetch(ahead, 0, 2);
-                EACH_ROW EACH_VECTOR SUM = float_fused(pixel[i][k] - (float_vector){0}, ((float_vector *)weights)[j], SUM);
+                EACH_ROW EACH_VECTOR SUM = float_fused(pixel[i][k] - (float_vector){0}, WEIGHTS, SUM);
                 weights += pitch, ahead += step;
             } while (++k != first + taps->depth);
         } else if (how == WEIGHING) {
-            EACH_VECTOR EACH_ROW SUM = float_fused(CHANNELS(pixel[i] + first), ((float_vector *)weights)[j], SUM);
+            EACH_VECTOR EACH_ROW SUM = float_fused(CHANNELS(pixel[i] + first), WEIGHTS, SUM);
             weights += pitch;
         } else {
             EACH_ROW EACH_VECTOR SUM = larger_or_nan(SUM, CHANNELS(pixel[i] + first));
         }
-    } while ((table += TABLE_WIDTH) != last);
+        table += taps->table_step, offset += taps->offset_step;
+    } while (--left);
     finish_tile(sums, end, rows, vectors);
+}
+
+/* One vector of STRIP_PIXELS neighbours in a row, under windows three taps wide. They share each column that is loaded.
+   Column c is read if bit c of `columns` is set. There are `height` rows, `down` apart. `stride` must be a constant. */
+#define STRIP_PIXELS 8
+typedef struct {
+    const float *corner, *weights;
+    ptrdiff_t height, down, pitch, weight_pitch;
+    unsigned columns;
+} Strip;
+
+ALWAYS_INLINE void compute_strip(const Strip *strip, const Ending *end, int how, int stride, int lanes) {
+    float_vector sums[STRIP_PIXELS], taps[3];
+    const float *row = strip->corner, *weights = strip->weights;
+    const unsigned columns = strip->columns;
+    UNROLLED for (int i = 0; i < STRIP_PIXELS; i++) sums[i] = float_filled(how == MAXIMISING ? -__builtin_inf() : 0);
+    for (ptrdiff_t left = strip->height; left > 0; left--, row += strip->down) {
+        if (how == WEIGHING) UNROLLED for (int tap = 0; tap < 3; tap++, weights += strip->weight_pitch)
+            taps[tap] = *(const float_vector *)weights;
+        _Pragma("GCC unroll 32") for (int c = 0; c < (STRIP_PIXELS - 1) * stride + 3; c++) {
+            if (__builtin_expect(!(columns >> c & 1), 0)) continue;
+            const float_vector x = float_load(row + c * strip->pitch, lanes);
+            UNROLLED for (int tap = 0; tap < 3; tap++) {
+                const int i = (c - tap) / stride;
+                if (c < tap || (c - tap) % stride || i >= STRIP_PIXELS) continue;
+                sums[i] = how == WEIGHING ? float_fused(x, taps[tap], sums[i]) : larger_or_nan(sums[i], x);
+            }
+        }
+    }
+    finish_lanes(sums, end, STRIP_PIXELS, 1, lanes);
 }
 
 #endif

@@ -7,17 +7,21 @@ They keep the same panels throughout, so that their share of the weights stays i
 
 cimport cython
 from cython.parallel cimport prange
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 
 from mxops.kernels.blocks.spans cimport readable
-from mxops.kernels.runtime.team cimport Share, Team, claim, form_team, join
+from mxops.kernels.runtime.relay cimport Leg, counters_for, form_relay, next_unit, start_leg
+from mxops.kernels.runtime.team cimport Share, Team, claim, join
 from mxops.kernels.sequence.loops cimport advance, open_workspace, pack_panel, packed_size, workspace_size
 from mxops.kernels.sequence.stages cimport MOST_ROWS, SLOTS, Cell, Stage
+
+import numpy as np
 
 from mxops.kernels.gemm.packed_loops import ROWS_IN_TILE, VECTOR_SIZE, VECTORS_IN_PANEL
 
 cdef enum:
     ENOUGH_UNITS = 8
+    CHEAPER_MEETING = 2
     PACKING = -1  # in place of a step
 
 
@@ -52,18 +56,14 @@ cdef class Pass:
         stage.bands = parts(stage.rows, stage.band_rows)
         self.packed_bytes = packed_size(stage)
 
-    cdef Team open(self, Stage* stage, arrays):
-        """Threads may run one plan at the same time, so each call has a `stage` of its own."""
+    cdef double open(self, Stage* stage, arrays) except -1:
+        """Threads may run one plan at the same time, so each call has a `stage` of its own. Gives a step's cost."""
         cdef int slot
         stage[0] = self.stage
         stage.weights, stage.packed = start_of(arrays[0], self.views[0]), start_of(arrays[1], None, self.packed_bytes)
         for slot in range(SLOTS):
             stage.operands[slot].start = start_of(arrays[2 + slot], self.views[1 + slot])
-        cdef double cost = self.packed_bytes * max(1, stage.rows / 4.0)
-        cdef Team team = form_team(stage.panels * stage.bands, cost, workspace_size())
-        # With nothing to claim from each other, the same team can serve every step.
-        team.pieces = 1
-        return team
+        return self.packed_bytes * max(1, stage.rows / 4.0)
 
 
 cdef inline Py_ssize_t parts(Py_ssize_t whole, Py_ssize_t part) noexcept:
@@ -77,39 +77,46 @@ cdef uint8_t* start_of(array, view, Py_ssize_t size=0) except? NULL:
     return <uint8_t*>&items[<Py_ssize_t>view.offset if view else 0]
 
 
-cdef void work(const Stage* stage, Py_ssize_t step, Team team, int thread) noexcept nogil:
+cdef inline void run_stage(const Stage* stage, Py_ssize_t step, Leg leg, uint8_t* workspace) noexcept nogil:
+    cdef Py_ssize_t unit
+    while (unit := next_unit(&leg)) >= 0:
+        # To and fro: of weights that outgrow the cache, those used last are still there.
+        unit = leg.first + leg.end - 1 - unit if step % 2 else unit
+        if step != PACKING:
+            advance(stage, step, unit // stage.bands, unit % stage.bands, workspace)
+        elif stage.weights and unit % stage.bands == 0:
+            pack_panel(stage, unit // stage.bands)
+
+
+cdef void work(
+    const Stage* stages, int count, Py_ssize_t steps, uint64_t* counters, Team team, int thread
+) noexcept nogil:
     cdef Share share = join(team, thread)
-    cdef Py_ssize_t turn, unit
-    if step == PACKING:
-        open_workspace(stage, share.scratch)
+    cdef Py_ssize_t step, units
+    cdef Leg leg
+    cdef int i
     while claim(team, &share):
-        for turn in range(share.end - share.first):
-            # To and fro: of weights that outgrow the cache, those used last are still there.
-            unit = share.end - 1 - turn if step % 2 else share.first + turn
-            if step != PACKING:
-                advance(stage, step, unit // stage.bands, unit % stage.bands, share.scratch)
-            elif stage.weights and unit % stage.bands == 0:
-                pack_panel(stage, unit // stage.bands)
-
-
-cdef void run_stage(const Stage* stage, Py_ssize_t step, Team team) noexcept nogil:
-    cdef int threads = team.size, thread
-    if threads == 1:
-        work(stage, step, team, 0)
-    else:
-        for thread in prange(threads, num_threads=threads):
-            work(stage, step, team, thread)
+        for i in range(count):
+            open_workspace(&stages[i], share.scratch + i * workspace_size())
+        for step in range(PACKING, steps):
+            for i in range(count):
+                units = stages[i].panels * stages[i].bands
+                leg = start_leg(counters, (step - PACKING) * count + i, units, team.size, thread)
+                run_stage(&stages[i], step, leg, share.scratch + i * workspace_size())
 
 
 def sweep(Py_ssize_t steps, Pass first not None, Pass second, *arrays):
     """`arrays` are those of the `first` pass, and then those of the `second`, if there is one."""
     cdef Stage[2] stages
-    cdef Team team = first.open(&stages[0], arrays)
-    cdef Team second_team = second.open(&stages[1], arrays[2 + SLOTS:]) if second else None
-    cdef bint has_two = second is not None
-    cdef Py_ssize_t step
+    cdef int count = 2 if second else 1
+    cdef double cost = first.open(&stages[0], arrays) + (second.open(&stages[1], arrays[2 + SLOTS:]) if second else 0)
+    # Threads that are awake already meet far sooner than they are woken.
+    cdef Team team = form_relay(cost * min(steps + 1, CHEAPER_MEETING), count * workspace_size())
+    cdef int threads = team.size, thread
+    cdef uint64_t[::1] counters = np.zeros(counters_for((steps + 1) * count, threads), np.uint64)
     with nogil:
-        for step in range(PACKING, steps):
-            run_stage(&stages[0], step, team)
-            if has_two:
-                run_stage(&stages[1], step, second_team)
+        if threads == 1:
+            work(stages, count, steps, &counters[0], team, 0)
+        else:
+            for thread in prange(threads, num_threads=threads):
+                work(stages, count, steps, &counters[0], team, thread)
