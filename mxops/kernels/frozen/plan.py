@@ -23,9 +23,9 @@ _MOST_TILES_IN_BLOCK = 32
 _SMALL_IMAGE_BYTES = 1 << 20
 
 # Winograd's transforms, in multiply-adds of vectors: of a square's channels, of its filters, and of the weights.
-_IMAGE_COST, _RESULT_COST, _FILTER_COST = 200, 150, 130
+_IMAGE_COST, _RESULT_COST, _FILTER_COST = 300, 200, 200
 _SQUARES_AT_ONCE = 18
-_FEW_SQUARES = 30
+_FEW_SQUARES = 66
 _FILTER_BLOCK_ITEMS = 2048
 
 
