@@ -27,6 +27,7 @@ class Fused:
     """A call of `op`, whose other operands were constants of these `shapes`. Without `filters` it is all epilogue.
 
     Its result has `channels` along `axis`, and `rank` axes if that is known. An `addition` takes a second input.
+    A deconvolution has filters for each of its phases, and other layers have one set.
     """
 
     op: Operator
@@ -36,7 +37,7 @@ class Fused:
     rank: int | None
     axis: int
     epilogue: Epilogue
-    filters: Filters | None = None
+    filters: Sequence[Filters] = ()
     is_depthwise: bool = False
     addition: Operator | None = None
 

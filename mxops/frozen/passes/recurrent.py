@@ -53,7 +53,7 @@ def _prepare(node: Node, params: RNNParams, vector: Array, pieces: Pieces, resto
     if params.mode == "gru":  # the reset gate multiplies the candidate's second bias
         bias[-params.state_size :] = weights["input_bias"][-params.state_size :]
     dense = FullyConnectedParams(params.gate_size, no_bias=True, flatten=False)
-    layer = Fused(FULLY_CONNECTED, dense, [], params.gate_size, None, -1, Epilogue(bias=bias), filters)
+    layer = Fused(FULLY_CONNECTED, dense, [], params.gate_size, None, -1, Epilogue(bias=bias), [filters])
     restorers.append((pieces["input"][0], filters.unpacked))
     restorers += [(pieces[name][0], weights[name].copy().copy) for name in ("input_bias", "hidden_bias")]
     weights["hidden"], stages = weights["hidden"].reshape(-1, params.state_size, params.output_size), []

@@ -1,6 +1,7 @@
 """The plans of fused layers, and of pooling over images whose channels lie last."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from mxops.base.shapes import read_axis
 from mxops.base.types import Array, Shape
 from mxops.base.views import View
 from mxops.frozen.fused import FLOAT, Fused
+from mxops.frozen.phases import windows_by_phase
 from mxops.frozen.run.layouts import as_pixels, reshaped_in_place, scratch_with_last
 from mxops.kernels.copy.plan import as_dense, plan_copy, plan_fill
 from mxops.kernels.elementwise.plan import plan_elementwise
@@ -21,10 +23,10 @@ from mxops.kernels.steps import Plan, Step
 from mxops.kernels.window.geometry import Slide, Window
 from mxops.kernels.window.pooling import covers_plane
 from mxops.ops.nn.adaptive_pooling import AdaptivePoolingParams
-from mxops.ops.nn.convolution_entries import ConvolutionParams
+from mxops.ops.nn.convolution_entries import ConvolutionParams, DeconvolutionParams
 from mxops.ops.nn.dense import FullyConnectedParams
 from mxops.ops.nn.poolings import PoolingParams, counts_under
-from mxops.ops.nn.windows import channels_first
+from mxops.ops.nn.windows import channels_first, in_layout
 
 _MOST_POOLED_TAPS = 256
 
@@ -92,30 +94,40 @@ def _plan_scaling(name: str, fused: Fused, data: View, out: View) -> Plan:
     return plan_layer(Layer(name, Method.WEIGH, window, samples, filters, rest, source, target))
 
 
+def _windows(params: ConvolutionParams, data: Shape, out: Shape) -> Iterable[tuple[list[slice], Window]]:
+    """For each set of filters, the places that it gives and its window."""
+    how, extents, places = params.filtering(data), *(channels_first(shape, params.layout)[2:] for shape in (data, out))
+    if isinstance(params, DeconvolutionParams):
+        return windows_by_phase(params, how.pad, extents, places)
+    window = tuple(map(Slide, extents, params.kernel, how.stride, how.pad, how.dilate, places))
+    return [([slice(None)] * len(window), window)]
+
+
 def _plan_filtering(name: str, fused: Fused, epilogue: Epilogue, data: View, addend: View | None, out: View) -> Plan:
-    params, plan = fused.params, list[Step]()
-    assert fused.filters is not None
+    params, plan, method = fused.params, list[Step](), Method.WEIGH if fused.is_depthwise else Method.MIX
+    if not data.size:  # every window reads padding alone
+        zeros = View.scratch(out.shape, FLOAT)
+        return plan_fill(zeros) + _plan_epilogue(epilogue, zeros, fused.axis, addend, out)
     if isinstance(params, FullyConnectedParams):
         if not (matrix := reshaped_in_place(data, params.matrix_shape(data.shape))):
             plan, dense = as_dense(data)
             matrix = dense.reshaped(params.matrix_shape(data.shape))
-        data, (samples, window) = matrix, _pointwise(matrix.shape[:1])
+        data, pieces = matrix, [(addend, out, *_pointwise(matrix.shape[:1]))]
     else:
         assert isinstance(params, ConvolutionParams)
-        samples, _, *extents = channels_first(data.shape, params.layout)
-        places = channels_first(out.shape, params.layout)[2:]
-        how = params.filtering(data.shape)
-        slides = tuple(map(Slide, extents, params.kernel, how.stride, how.pad, how.dilate, places))
-        samples, window = _in_two_axes(samples, slides)
-    if not data.size:  # every window reads padding alone
-        zeros = View.scratch(out.shape, FLOAT)
-        return plan_fill(zeros) + _plan_epilogue(epilogue, zeros, fused.axis, addend, out)
+        pieces = []
+        for places, window in _windows(params, data.shape, out.shape):
+            region = in_layout((slice(None), slice(None), *places), params.layout)
+            pieces.append((addend and addend.sliced(region), out.sliced(region), *_in_two_axes(data.shape[0], window)))
     before, source = _readable(data, fused.axis)
-    staging, added = _readable(addend, fused.axis) if addend else ([], None)
-    target, after = _writable(out, fused.axis)
-    method = Method.WEIGH if fused.is_depthwise else Method.MIX
-    layer = Layer(name, method, window, samples, fused.filters, epilogue, source, target, added)
-    return plan + before + staging + plan_layer(layer) + after
+    plan += before
+    for filters, (addend, out, samples, slides) in zip(fused.filters, pieces, strict=True):
+        if out.size:
+            staging, added = _readable(addend, fused.axis) if addend else ([], None)
+            target, after = _writable(out, fused.axis)
+            layer = Layer(name, method, slides, samples, filters, epilogue, source, target, added)
+            plan += staging + plan_layer(layer) + after
+    return plan
 
 
 def plan_fused(name: str, fused: Fused, data: View, addend: View | None, out: View) -> Plan:

@@ -9,10 +9,13 @@ input.
 from mxops.kernels.axis.block cimport GROUP
 from mxops.kernels.axis.layer_norm cimport layer_norm, layer_norm_gradient
 from mxops.kernels.axis.reals cimport double_vector, float_vector, past, reals
-from mxops.kernels.axis.softmax cimport softmax, softmax_gradient
+from mxops.kernels.axis.softmax cimport softmax, softmax_gradient, softmax_of_few
 from mxops.kernels.blocks cimport codes
 
 GROUP_ROWS = GROUP
+
+cdef enum:
+    FEW_CLASSES = 4
 
 
 cdef void apply_to_group(
@@ -34,6 +37,12 @@ cdef void apply_to_group(
 
 cdef inline void apply_typed(RowFunction function, const Block* block, reals* result) noexcept nogil:
     cdef Py_ssize_t first = 0
+    if function == SOFTMAX and block.extent <= FEW_CLASSES and block.constant > 0 and not block.inputs[1]:
+        if block.extent == 2:  # as a constant, it lets the compiler take many rows at once
+            softmax_of_few(block, result, 2)
+        else:
+            softmax_of_few(block, result, block.extent)
+        return
     while first < block.rows:
         apply_to_group(
             function, block, first, min(block.rows - first, <Py_ssize_t>GROUP), past(result, first * block.extent)

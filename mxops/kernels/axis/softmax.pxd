@@ -5,7 +5,7 @@ from libc.string cimport memset
 from mxops.kernels.axis.block cimport GROUP, Block
 from mxops.kernels.axis.folds cimport CHAINS, exponentiate, row_maximum, row_total
 from mxops.kernels.axis.reals cimport (
-    STRETCH, fetch_early, filled, first_lanes, fused, lane_count, load, past, reals, store, total_of,
+    STRETCH, fetch_early, filled, first_lanes, fused, item_at, lane_count, load, past, reals, set_item, store, total_of,
 )
 
 
@@ -124,6 +124,37 @@ cdef inline void softmax(const Block* block, Py_ssize_t first, int rows, reals* 
             finish_row[reals](past(y, at), past(y, at), False, tops[row], scale, amount, starts[row] - at)
             finish_row[reals](&kept[row * CHAINS], past(y, starts[row]), False, tops[row], scale, amount, counts[row])
         clear_from(y, n, at + extent)
+
+
+cdef inline void softmax_of_few(const Block* block, reals* y, Py_ssize_t extent) noexcept nogil:
+    """A whole block of rows that would each fill a vector badly. The powers are taken across the rows' ends."""
+    cdef const reals* x = <const reals*>block.inputs[0]
+    cdef Py_ssize_t size = block.rows * extent, row, at
+    cdef reals[CHAINS] powers
+    cdef reals scale = filled(x, block.constant)
+    cdef int lanes = lane_count(x), i
+    cdef double top, total
+    for row in range(block.rows):
+        top = item_at(x, row * extent)
+        for at in range(1, extent):
+            top = max(top, item_at(x, row * extent + at))
+        for at in range(extent):
+            set_item(y, row * extent + at, item_at(x, row * extent + at) - top)
+    at = 0
+    while at < size:
+        for i in range(CHAINS):
+            powers[i] = load(y, at + i * lanes, min(max(size - at - i * lanes, 0), lanes)) * scale
+        exponentiate(&powers[0], CHAINS)
+        for i in range(CHAINS):
+            store(y, at + i * lanes, min(max(size - at - i * lanes, 0), lanes), powers[i])
+        at += CHAINS * lanes
+    for row in range(block.rows):
+        total = 0
+        for at in range(extent):
+            total += item_at(y, row * extent + at)
+        total = 1 / total
+        for at in range(extent):
+            set_item(y, row * extent + at, item_at(y, row * extent + at) * total)
 
 
 cdef inline void gradient_at(

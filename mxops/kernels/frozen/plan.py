@@ -1,6 +1,7 @@
 """Choosing a layer's method, and cutting it into units."""
 
 import functools
+import math
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from mxops.kernels.frozen.direct import PIXELS_IN_TILE, VECTOR_LANES
 from mxops.kernels.frozen.filters import parts
 from mxops.kernels.frozen.layer import Method
 from mxops.kernels.frozen.layers import Blocking, Layer, Stage
-from mxops.kernels.frozen.winograd import matrices_size
+from mxops.kernels.frozen.winograd import matrices_size, squares_along
 from mxops.kernels.steps import Plan
 
 _ENOUGH_UNITS = 32
@@ -24,6 +25,7 @@ _SMALL_IMAGE_BYTES = 1 << 20
 
 # Winograd's transforms, in multiply-adds of vectors: of a square's channels, of its filters, and of the weights.
 _IMAGE_COST, _RESULT_COST, _FILTER_COST = 300, 200, 200
+_HANDOVER_COST = 60_000  # of a second stage, whose input another thread has made
 _SQUARES_AT_ONCE = 18
 _FEW_SQUARES = 66
 _FILTER_BLOCK_ITEMS = 2048
@@ -64,19 +66,21 @@ def _by_channel(layer: Layer) -> Blocking:
 
 
 def _squares(layer: Layer) -> int:
-    return layer.samples * parts(layer.window[0].places, 4) * parts(layer.window[1].places, 4)
+    return layer.samples * math.prod(squares_along(slide.places, slide.dilate) for slide in layer.window)
 
 
 def _winograd_pays(layer: Layer) -> bool:
     filters = layer.filters
-    if any((slide.taps, slide.stride, slide.dilate) != (3, 1, 1) for slide in layer.window):
+    if any((slide.taps, slide.stride) != (3, 1) for slide in layer.window):
         return False
     if filters.groups > 1 and filters.channels % VECTOR_LANES:
         return False
     vectors, squares = parts(filters.size, VECTOR_LANES), _squares(layer)
     each = (36 * filters.channels + _RESULT_COST) * vectors + _IMAGE_COST * parts(filters.channels, VECTOR_LANES)
-    direct = 9 * layer.target.shape[0] * filters.channels * vectors
-    return squares * each + _FILTER_COST * filters.channels * vectors < 0.8 * direct
+    # Tap by tap, a wide border of padding is passed over.
+    taps = math.prod(max(1, 3 - 2 * max(slide.pad - 1, 0) / slide.places) for slide in layer.window)
+    direct = taps * layer.target.shape[0] * filters.channels * vectors
+    return squares * each + _FILTER_COST * filters.channels * vectors + _HANDOVER_COST < 0.8 * direct
 
 
 def _plan_winograd(layer: Layer) -> Plan:

@@ -21,7 +21,7 @@ cdef struct Walk:
 
 
 cdef inline bint takes_one_by_one(const Slide* slide) noexcept nogil:
-    return slide.taps == 1 and slide.stride == 1 and slide.pad == 0
+    return slide.taps == 1 and slide.stride == 1 and slide.pad == 0 and slide.places == slide.extent
 
 
 cdef inline Walk start_walk(
@@ -50,14 +50,15 @@ cdef inline Walk start_walk(
     return walk
 
 
-cdef inline void point_at_borders(
+cdef inline bint point_at_borders(
     const Walk* walk, const Py_ssize_t* top, const Py_ssize_t* left, const Py_ssize_t* corner
 ) noexcept nogil:
+    """Says whether any tap lies in the image."""
     cdef Slide y = walk.layer.y, x = walk.layer.x
     cdef Py_ssize_t[TABLE_WIDTH] found
     cdef Py_ssize_t padding = <Py_ssize_t>walk.layer.padding, down = 0, across = 0, i, tap, shift
     cdef const float** table = walk.table
-    cdef bint is_inside
+    cdef bint is_inside, any_inside = False
     if walk.stretch.first:
         down, across = walk.stretch.first // x.taps * y.dilate, walk.stretch.first % x.taps * x.dilate
     for tap in range(walk.stretch.end - walk.stretch.first):
@@ -65,10 +66,12 @@ cdef inline void point_at_borders(
         for i in range(TABLE_WIDTH):
             is_inside = (<size_t>(top[i] + down) < <size_t>y.extent) & (<size_t>(left[i] + across) < <size_t>x.extent)
             found[i] = corner[i] + shift if is_inside else padding
+            any_inside |= is_inside
         memcpy(table + tap * TABLE_WIDTH, found, sizeof(found))
         across += x.dilate
         if across == x.taps * x.dilate:
             down, across = down + y.dilate, 0
+    return any_inside
 
 
 cdef inline void read_inside(const Walk* walk, Taps* taps) noexcept nogil:
@@ -112,6 +115,7 @@ cdef inline void point_at_next(Walk* walk, Taps* taps, int pixels) noexcept nogi
             walk.table[i] = <const float*>corner[i]
         read_inside(walk, taps)
     else:
-        point_at_borders(walk, top, left, corner)
         taps.taps, taps.depth = walk.stretch.end - walk.stretch.first, walk.stretch.depth
+        if not point_at_borders(walk, top, left, corner):
+            taps.taps = taps.depth = 1  # one item of padding stands for all
         taps.offsets, taps.table_step, taps.offset_step = &NO_OFFSET, TABLE_WIDTH, 0

@@ -10,6 +10,7 @@ split the larger, and transform each piece just before they use it.
 """
 
 from mxops.kernels.frozen.direct cimport mix_tile
+from mxops.kernels.frozen.layer cimport Slide
 from mxops.kernels.frozen.tiles cimport (
     LANES, TABLE_WIDTH, TILE_PIXELS, Ending, Panel, Taps, advance, apply_function, bare_ending, ending_of,
     finish_tile, float_load, float_vector, one_tap, panel_of, parts,
@@ -25,7 +26,7 @@ cdef extern from *:
     """
     const float NEAR, FAR
 
-# The top left pixel of a square of the target.
+# The top left pixel of a square of the target. Its pixels lie as far apart as the taps do.
 cdef struct Corner:
     Py_ssize_t sample, y, x
 
@@ -40,9 +41,24 @@ def matrices_size(Py_ssize_t items):
     return POINTS * spacing(items)
 
 
+cpdef Py_ssize_t squares_along(Py_ssize_t places, Py_ssize_t dilate) noexcept nogil:
+    if dilate == 1:
+        return parts(places, 4)
+    return places // (4 * dilate) * dilate + min(places % (4 * dilate), dilate)
+
+
+cdef inline Py_ssize_t start_of(Py_ssize_t square, Py_ssize_t dilate) noexcept nogil:
+    return 4 * square - (3 * (square % dilate) if dilate > 1 else 0)
+
+
 cdef inline Corner corner_of(const Layer* layer, Py_ssize_t square) noexcept nogil:
-    cdef Py_ssize_t across = parts(layer.x.places, 4), down = parts(layer.y.places, 4), row = square // across
-    return Corner(row // down, row % down * 4, square % across * 4)
+    cdef Py_ssize_t across = squares_along(layer.x.places, layer.x.dilate), row = square // across
+    cdef Py_ssize_t down = squares_along(layer.y.places, layer.y.dilate)
+    return Corner(row // down, start_of(row % down, layer.y.dilate), start_of(square % across, layer.x.dilate))
+
+
+cdef inline int pixels_from(Py_ssize_t start, const Slide* slide) noexcept nogil:
+    return 4 if start + 3 * slide.dilate < slide.places else parts(slide.places - start, slide.dilate)
 
 
 cdef inline void evaluate_pixels(float_vector* to, Py_ssize_t step, const float_vector* d) noexcept nogil:
@@ -97,9 +113,9 @@ cdef void transform_image(
     for square in range(first, end):
         corner = corner_of(layer, square)
         for y in range(6):
-            down = corner.y + y - layer.y.pad
+            down = corner.y + y * layer.y.dilate - layer.y.pad
             for x in range(6):
-                across = corner.x + x - layer.x.pad
+                across = corner.x + x * layer.x.dilate - layer.x.pad
                 pixels[6 * y + x] = source + ((corner.sample * layer.y.extent + down) * layer.x.extent + across) * pitch
                 if not (0 <= down < layer.y.extent and 0 <= across < layer.x.extent):
                     pixels[6 * y + x] = layer.padding
@@ -131,6 +147,12 @@ cdef void transform_filters(
             )
 
 
+cdef inline Ending spaced_out(Ending end, int pixels, Py_ssize_t step) noexcept nogil:
+    end.pixels, end.target_pitch = pixels, end.target_pitch * step
+    end.early_pitch, end.late_pitch = end.early_pitch * step, end.late_pitch * step
+    return end
+
+
 cdef void finish_squares(
     const Layer* layer, const Places* at, const Panel* panel, const float* sums, Py_ssize_t first, Py_ssize_t end
 ) noexcept nogil:
@@ -139,24 +161,25 @@ cdef void finish_squares(
     cdef float_vector[4] row
     cdef const float_vector* points
     cdef Corner corner
-    cdef Ending ending
-    cdef int vector, y, x
+    cdef Ending ending, spaced
+    cdef int vector, y, x, height, length
     for square in range(first, end):
         corner = corner_of(layer, square)
+        height, length = pixels_from(corner.y, &layer.y), pixels_from(corner.x, &layer.x)
         for vector in range(panel.vectors):
             points = <const float_vector*>(sums + (square - first) * layer.panel_width) + vector
             for x in range(6):
                 interpolate(&halfway[x], 6, points + x * gap, 6 * gap)
             width = min(<Py_ssize_t>LANES, panel.width - vector * LANES)
             ending = ending_of(layer, at, panel.filter + vector * LANES, width)
-            ending.pixels = min(4, layer.x.places - corner.x)
             advance(&ending, (corner.sample * layer.y.places + corner.y) * layer.x.places + corner.x)
-            for y in range(min(4, layer.y.places - corner.y)):
+            for y in range(height):
                 interpolate(row, 1, &halfway[6 * y], 1)
-                finish_tile(row, &ending, 4, 1)
+                spaced = spaced_out(ending, length, layer.x.dilate)
+                finish_tile(row, &spaced, 4, 1)
                 if layer.has_function:
-                    apply_function(layer, &ending, width)
-                advance(&ending, layer.x.places)
+                    apply_function(layer, &spaced, width)
+                advance(&ending, layer.x.places * layer.y.dilate)
 
 
 cdef inline void multiply_point(
