@@ -28,8 +28,8 @@ def _turned(weight: Array, groups: int) -> Array:
 
 def _pieces(weight: Array, params: DeconvolutionParams) -> list[Array]:
     strides = params.filled(params.stride, 1)
-    picks = [map(slice, firsts, params.kernel, strides) for firsts in np.ndindex(strides)]
-    return [np.flip(weight[(..., *pick)], tuple(range(2, weight.ndim))) for pick in picks]
+    picks = [tuple(map(slice, (0, 0, *firsts), weight.shape, (1, 1, *strides))) for firsts in np.ndindex(strides)]
+    return [np.flip(weight[pick], tuple(range(2, weight.ndim))) for pick in picks]
 
 
 def weights_by_phase(weight: Array, params: DeconvolutionParams) -> list[Array]:

@@ -58,11 +58,12 @@ class Predictor:
 
     def schedule_for(self, inputs: Mapping[str, Stored]) -> tuple[Schedule | None, list[Array]]:
         """There is none for a graph with sparse values, or with states to update."""
-        arrays = [inputs[name] for name in self._input_names]
-        if not all(type(array) is np.ndarray for array in arrays):
-            return None, []
-        arrays = [array if is_native(array) else packed(array) for array in arrays]
-        signature = [(x.shape, x.dtype, None if x.flags.c_contiguous else x.strides) for x in arrays]
+        arrays, signature = [], []
+        for name in self._input_names:
+            if type(x := inputs[name]) is not np.ndarray:
+                return None, []
+            arrays.append(x := x if is_native(x) else packed(x))
+            signature.append((x.shape, x.dtype, None if x.flags.c_contiguous else x.strides))
         return self._schedule(*signature), arrays
 
     def __call__(self, inputs: Mapping[str, Stored]) -> list[Stored]:

@@ -55,6 +55,14 @@ class Net:
         attrs |= {"kernel": kernel, "num_filter": filters, "num_group": groups, "no_bias": not bias}
         return self("Convolution", x, *weights[: 1 + bias], **attrs)
 
+    def deconvolve(self, x, filters, kernel, groups=1, bias=True, **attrs):
+        is_last = attrs.get("layout", "").endswith("C")
+        channels, size = x.shape[-1 if is_last else 1], filters // groups
+        shape = (channels, *kernel, size) if is_last else (channels, size, *kernel)
+        weights = [self.weight(*shape, scale=(channels // groups or 1) ** -0.5), self.weight(filters)]
+        attrs |= {"kernel": kernel, "num_filter": filters, "num_group": groups, "no_bias": not bias}
+        return self("Deconvolution", x, *weights[: 1 + bias], **attrs)
+
     def dense(self, x, units, flatten=True, bias=True):
         depth = math.prod(x.shape[1:]) if flatten else x.shape[-1]
         weights = [self.weight(units, depth, scale=(depth or 1) ** -0.5), self.weight(units)][: 1 + bias]

@@ -1,5 +1,7 @@
 """Seeded random models, made of what the passes and the planner rewrite and of what lies between."""
 
+import math
+
 import numpy as np
 
 from frozen.nets import Net
@@ -33,6 +35,11 @@ class RandomNet(Net):
                 self.values.append(made)
         self.outputs = [self.values[-1], *(self.pick(self.values) for _ in range(self.pick([0, 0, 1, 3])))]
 
+    def weight(self, *shape, scale=1.0):
+        if math.prod(shape) > _MOST_ITEMS:
+            raise ValueError("too large")
+        return super().weight(*shape, scale=scale)
+
     def pick(self, choices):
         return choices[self.rng.integers(len(choices))]
 
@@ -62,13 +69,25 @@ class RandomNet(Net):
         groups = self.pick([1, 1, 1, channels, self.pick([n for n in range(1, channels + 1) if channels % n == 0])])
         filters = self.pick([channels, self.pick(_WIDTHS) if groups == 1 else groups * self.pick([1, 2, 5, 16])])
         side = self.pick([1, 1, 3, 3, 3, None])
-        attrs = {"kernel": (side,) * rank, "pad": ((side or 0) // 2,) * rank}
+        dilate = self.each(rank, [1, 1, 1, 1, 2, 5])
+        attrs = {"kernel": (side,) * rank, "pad": tuple((side or 0) // 2 * n for n in dilate), "dilate": dilate}
         if side is None:
             choices = {"kernel": [1, 2, 3, 3, 5], "pad": [0, 1, 3], "stride": [1, 1, 2, 3], "dilate": [1, 1, 2]}
             attrs = {name: self.each(rank, values) for name, values in choices.items()}
         if filters * x.array.size > 4 * channels * _MOST_ITEMS:
             raise ValueError("too large")
         return self.convolve(x, filters, groups=groups, bias=self.flip(), layout=layout, **attrs)
+
+    def deconvolution(self, x):
+        layout, rank = self.layout(x), x.array.ndim - 2
+        channels = x.shape[layout.index("C")]
+        groups = self.pick([1, 1, channels, 2])
+        filters = self.pick([channels, groups * self.pick([1, 3, 17])])
+        choices = {"kernel": [1, 2, 3, 4, 6], "pad": [0, 1, 1, 4], "stride": [1, 2, 2, 3], "adj": [0, 0, 1]}
+        attrs = {name: self.each(rank, values) for name, values in choices.items()}
+        if filters * x.array.size * 2**rank > channels * _MOST_ITEMS:
+            raise ValueError("too large")
+        return self.deconvolve(x, filters, groups=groups, bias=self.flip(), layout=layout, **attrs)
 
     def padded(self, x):
         widths = [n for width in self.each(x.array.ndim - 2, [0, 1, 2]) for n in (width, self.pick([width] * 5 + [1]))]
@@ -198,6 +217,7 @@ class RandomNet(Net):
 
 _MOVES = {
     RandomNet.convolution: 10,
+    RandomNet.deconvolution: 3,
     RandomNet.padded: 1,
     RandomNet.pooling: 3,
     RandomNet.dense_layer: 1,

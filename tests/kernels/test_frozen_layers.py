@@ -106,6 +106,13 @@ def test_a_depth_in_several_stretches(channels, kernel, ending):
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
+def test_stretches_that_read_only_padding(ending):
+    net = Net()
+    y = convolved(net, net.input(1, 700, 8, 13), 64, 3, pad=7, dilate=7)
+    assert len(checked_stages(net, ENDINGS[ending](net, y))) == 1
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
 def test_the_endings_of_a_depthwise_layer(ending):
     net = Net()
     assert len(checked_stages(net, ENDINGS[ending](net, convolved(net, net.input(2, 70, 5, 7), 70, 3, 70)))) == 1
@@ -126,6 +133,53 @@ def test_winograd(shape, filters, groups, pad, ending, first):
     net = Net()
     y = ENDINGS[ending](net, convolved(net, net.input(*shape), filters, 3, groups, pad=pad))
     assert [stage.layers[0].method for stage in checked_stages(net, y)] == [first, Method.WINOGRAD]
+
+
+@pytest.mark.parametrize(
+    ("shape", "filters", "dilate", "ending"),
+    [((2, 64, 46, 39), 48, 2, "early"), ((1, 96, 47, 37), 192, 3, "late"), ((1, 64, 39, 58), 64, 5, "function")],
+    ids=str,
+)
+def test_dilated_winograd(shape, filters, dilate, ending):
+    net = Net()
+    y = ENDINGS[ending](net, convolved(net, net.input(*shape), filters, 3, pad=dilate, dilate=dilate))
+    assert checked_stages(net, y)[-1].layers[0].method == Method.WINOGRAD
+
+
+@pytest.mark.parametrize("ending", ["bare", "early", "function"])
+@pytest.mark.parametrize(
+    ("shape", "filters", "groups", "kernel", "stride", "pad", "adj"),
+    [
+        ((2, 19, 5, 7), 21, 1, 4, 2, 1, 0),
+        ((1, 6, 9, 4), 34, 2, 3, 2, 1, 1),
+        ((2, 20, 6, 5), 20, 20, 5, 3, 4, 2),  # windows start inside the image
+        ((1, 5, 3, 8), 7, 1, 2, 2, 0, 1),  # the last places get the bias alone
+        ((1, 64, 30, 31), 64, 1, 6, 2, 2, 0),  # by Winograd's method
+    ],
+    ids=str,
+)
+def test_deconvolutions(shape, filters, groups, kernel, stride, pad, adj, ending):
+    net = Net()
+    x, (samples, _, height, width) = net.input(*shape), shape
+    y = net.deconvolve(x, filters, (kernel,) * 2, groups, stride=(stride,) * 2, pad=(pad,) * 2, adj=(adj,) * 2)
+    weight, bias = net.weights.values()
+    pixels = x.array.reshape(samples, groups, -1, height * width).astype(float)
+    whole = np.zeros((samples, filters, height * stride + kernel, width * stride + kernel))
+    for down, across in np.ndindex(kernel, kernel):
+        taps = weight[..., down, across].reshape(groups, -1, filters // groups).swapaxes(1, 2)
+        spread = (taps @ pixels).reshape(samples, filters, height, width)
+        whole[..., down::stride, across::stride][..., :height, :width] += spread
+    y = y._replace(array=whole[..., pad : pad + y.shape[2], pad : pad + y.shape[3]] + bias[:, None, None])
+    stages = checked_stages(net, ENDINGS[ending](net, y))
+    assert sum(stage.layers[0].operations > 0 for stage in stages) == stride**2
+    np.testing.assert_array_equal(net.model(y)[0].freeze()._predictor.weights()["w0"], weight, strict=True)
+
+
+def test_a_relu_between_layers_keeps_them_in_one_call():
+    net = Net()
+    x = convolved(net, net.input(2, 3, 9, 7), 21)
+    steps = checked_steps(net, added(net, convolved(net, rectified(net, x), 21), x))
+    assert [len(step.planned) for step in steps if isinstance(step, Stages)] == [3]
 
 
 @pytest.mark.parametrize(

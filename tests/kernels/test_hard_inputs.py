@@ -27,6 +27,16 @@ def test_masked_logits_get_no_probability_and_no_gradient(dtype):
 
 
 @for_floats
+@pytest.mark.parametrize("classes", [2, 3])
+def test_hard_rows_of_few_classes(classes, dtype):
+    top, inf, nan = np.finfo(dtype).max, np.inf, np.nan
+    x = np.array([[top, -top], [-inf, 3], [-top, -top], [-inf, -inf], [0, inf], [nan, 0], [0, nan]], dtype)
+    x = np.pad(x, [(0, 0), (0, classes - 2)], constant_values=-inf)
+    expected = np.array([[1, 0, 0], [0, 1, 0], [0.5, 0.5, 0], *[[nan] * 3] * 4])
+    assert_array_equal(mxops.softmax(x), expected[:, :classes])
+
+
+@for_floats
 def test_a_row_without_an_answer_is_nan_and_spoils_no_other(dtype):
     x = np.zeros((4, 32), dtype)
     x[0], x[1, 5], x[2, 20] = -np.inf, np.inf, np.nan

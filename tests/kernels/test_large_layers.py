@@ -8,6 +8,7 @@ from conformance import reference
 
 TOLERANCES = {"float16": 2e-3, "float32": 4e-6, "float64": 1e-13}
 ROWS = [((301, 515), -1), ((20011, 7), 1), ((5, 131, 203), 1), ((777, 3, 50), 0), ((2, 100003), 1), ((3001, 20, 3), 1)]
+ROWS += [((3, 2, 20011), 1), ((20011, 4), 1)]
 
 
 def check(name, attrs, inputs, dtype):

@@ -20,7 +20,9 @@ from mxops.ops.nn.dense import FullyConnectedParams
 from mxops.ops.nn.windows import channels_first, in_layout
 
 
-def _restored(filters: Sequence[Filters], shape: Shape, layout: str | None, phased: DeconvolutionParams | None) -> Array:
+def _restored(
+    filters: Sequence[Filters], shape: Shape, layout: str | None, phased: DeconvolutionParams | None
+) -> Array:
     shape = channels_first(shape, layout)
     plain = whole_weight(filters, shape, phased) if phased else filters[0].unpacked().reshape(shape)
     return np.ascontiguousarray(plain.transpose(in_layout(range(len(shape)), layout)))

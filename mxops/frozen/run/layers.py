@@ -14,7 +14,7 @@ from mxops.frozen.phases import windows_by_phase
 from mxops.frozen.run.layouts import as_pixels, reshaped_in_place, scratch_with_last
 from mxops.kernels.copy.plan import as_dense, plan_copy, plan_fill
 from mxops.kernels.elementwise.plan import plan_elementwise
-from mxops.kernels.elementwise.terms import Expression, term
+from mxops.kernels.elementwise.terms import Expression, Term, term
 from mxops.kernels.frozen.filters import Filters, Shelf, packed_filters
 from mxops.kernels.frozen.layer import Method
 from mxops.kernels.frozen.layers import Epilogue, Layer
@@ -29,6 +29,7 @@ from mxops.ops.nn.poolings import PoolingParams, counts_under
 from mxops.ops.nn.windows import channels_first, in_layout
 
 _MOST_POOLED_TAPS = 256
+_WIDE = 16  # channels that fill a vector at any level
 
 
 def _one_by_one(extent: int) -> Slide:
@@ -84,14 +85,24 @@ def _plan_epilogue(epilogue: Epilogue, sums: View, axis: int, addend: View | Non
     return plan_elementwise({out: term("add", found, addend) if addend and epilogue.adds_late else found}, FLOAT)
 
 
-def _plan_scaling(name: str, fused: Fused, data: View, out: View) -> Plan:
-    axis, epilogue = read_axis(fused.axis, data.ndim), fused.epilogue
+def _plan_scaling(name: str, epilogue: Epilogue, data: View, axis: int, out: View) -> Plan | None:
+    """As a layer of one tap, if the channels lie last."""
     source, target = (as_pixels(view, axis) if view.dtype == FLOAT else None for view in (data, out))
-    if not (source and target) or fused.channels == 1 or epilogue.scale is None:
-        return _plan_epilogue(epilogue, data, axis, None, out)
+    if not (source and target) or data.shape[axis] == 1 or epilogue.scale is None:
+        return None
     samples, window = _pointwise(data.shape[:axis] + data.shape[axis + 1 :])
     filters, rest = packed_filters(epilogue.scale.reshape(-1, 1, 1), 1, Shelf()), epilogue._replace(scale=None)
     return plan_layer(Layer(name, Method.WEIGH, window, samples, filters, rest, source, target))
+
+
+def plan_term(name: str, found: Term, out: View) -> Plan:
+    """A lone ReLU of an image runs as a layer, so that it does not cut a run of layers in two."""
+    data = found.operands[0]
+    if found.function == "relu" and isinstance(data, View) and data.ndim > 2 and data.size and data.shape[1] >= _WIDE:
+        epilogue = Epilogue(np.ones(data.shape[1], FLOAT), bounds=np.array([0, math.inf], FLOAT))
+        if plan := _plan_scaling(name, epilogue, data, 1, out):
+            return plan
+    return plan_elementwise({out: found})
 
 
 def _windows(params: ConvolutionParams, data: Shape, out: Shape) -> Iterable[tuple[list[slice], Window]]:
@@ -134,7 +145,8 @@ def plan_fused(name: str, fused: Fused, data: View, addend: View | None, out: Vi
     if not out.size:
         return []
     if not fused.filters:
-        return _plan_scaling(name, fused, data, out)
+        axis, epilogue = read_axis(fused.axis, data.ndim), fused.epilogue
+        return _plan_scaling(name, epilogue, data, axis, out) or _plan_epilogue(epilogue, data, axis, None, out)
     _, (shape,) = fused.own_shapes([data.shape], [None]) if addend else (None, (out.shape,))
     if not addend or shape == addend.shape:
         return _plan_filtering(name, fused, fused.epilogue, data, addend, out)

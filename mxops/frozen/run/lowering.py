@@ -15,7 +15,7 @@ from mxops.base.views import Constant, View
 from mxops.core.call.planner import plan_call, require_addressable
 from mxops.core.definition import reshaped_view
 from mxops.frozen.fused import FusedParams
-from mxops.frozen.run.layers import plan_fused, plan_pooling
+from mxops.frozen.run.layers import plan_fused, plan_pooling, plan_term
 from mxops.frozen.run.layouts import Homes, reshaped_in_place
 from mxops.graph.run.tasks import Kind, Task
 from mxops.kernels.copy.plan import as_dense, plan_copy
@@ -58,7 +58,7 @@ class Lowering:
         found = self._values[value]
         if isinstance(found, Term):
             home = self._values[value] = self._homes.of(value)
-            self._add(plan_elementwise({home: found}))
+            self._add(plan_term(self._label, found, home))
             return home
         return found
 
