@@ -13,6 +13,7 @@ from mxops.base.types import Array, Shape
 from mxops.core.call.execution import execute
 from mxops.core.gradients.entries import backward_of
 from mxops.core.table import get_op
+from mxops.kernels.runtime.team import expect_spinning_blas
 from mxops.ops.math import arithmetic, unary
 from mxops.ops.math.reductions import sum as steady_sum
 
@@ -22,6 +23,7 @@ Key: TypeAlias = tuple[Value, ...]
 # In items. From here on, threads and reused buffers outweigh a dearer call.
 LARGE = 1 << 15
 _FEWEST_SCATTERED = 1 << 10
+_FEWEST_FOR_BLAS_THREADS = 1 << 13
 
 
 def is_large(array: Array, other: Value) -> bool:
@@ -68,6 +70,21 @@ def _for_slopes(plain: Function, kernel: Function) -> Function:
 sine = _for_slopes(np.sin, unary.sin)
 cosine = _for_slopes(np.cos, unary.cos)
 logistic = _for_slopes(lambda x: 1 / (1 + np.exp(-x)), unary.sigmoid)
+
+
+def on_blas(function: Function) -> Function:
+    """A function that NumPy hands to BLAS or LAPACK, whose threads then hold the cores for a while."""
+
+    def compute(*args: Value) -> Value:
+        result = function(*args)
+        for value in (result, *args):
+            if type(value) is np.ndarray and value.size >= _FEWEST_FOR_BLAS_THREADS:
+                expect_spinning_blas()
+                break
+        return result
+
+    compute.__name__ = function.__name__
+    return compute
 
 
 def only_where(mask: Value, values: Value) -> Value:

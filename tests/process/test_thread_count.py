@@ -175,6 +175,35 @@ def test_only_a_large_call_starts_threads_and_as_many_as_asked():
     assert output_of(program).split() == ["0", "0", "3"]
 
 
+@needs_linux
+@needs_openmp
+@pytest.mark.parametrize("call", ["a @ a", "np.dot(a, a)", "np.linalg.solve(a, a)", "np.linalg.slogdet(a)[1]"])
+def test_short_calls_wake_no_thread_while_blas_spins_after_a_traced_call(call):
+    program = f"""
+        import os, time
+        import numpy as np
+        import mxops
+
+        def loss(a):
+            return np.sum({call})
+
+        def threads_started():
+            before = len(os.listdir("/proc/self/task"))
+            with mxops.num_threads(4):
+                mxops.negative(np.ones(1 << 18))
+            return len(os.listdir("/proc/self/task")) - before
+
+        mxops.set_num_threads(1)
+        mxops.grad(loss)(np.eye(3))
+        start = time.monotonic()
+        mxops.grad(loss)(np.eye(100))
+        print(threads_started() if time.monotonic() - start < 0.05 else "stalled")
+        time.sleep(0.2)
+        print(threads_started())
+    """
+    assert output_of(program).split() in (["0", "3"], ["stalled", "3"])
+
+
 def test_result_is_whole_when_fewer_threads_arrive_than_were_asked_for():
     program = """
         import numpy as np

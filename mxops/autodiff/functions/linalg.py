@@ -5,7 +5,7 @@ import operator
 
 import numpy as np
 
-from mxops.autodiff.arrays import only_where, times
+from mxops.autodiff.arrays import on_blas, only_where, times
 from mxops.autodiff.functions.elementwise import nonzero
 from mxops.autodiff.functions.reductions import Axis, unreduced
 from mxops.autodiff.primitives import array_operand, primitive
@@ -61,7 +61,7 @@ def _solve(a: Array, b: Array) -> Array:
     return np.linalg.solve(a, b.reshape((1,) * (a.ndim - b.ndim) + b.shape))
 
 
-_solved: Function = primitive(_solve, "a b", _by_matrix, lambda g, a: _solved(_t(a), g))
+_solved: Function = primitive(on_blas(_solve), "a b", _by_matrix, lambda g, a: _solved(_t(a), g))
 
 
 def solve(a: Value, b: Value) -> Value:
@@ -92,7 +92,7 @@ _log_determinant = primitive(_known, "a value", lambda g, a: times(g[..., None, 
 
 
 def slogdet(a: Value) -> Value:
-    plain = np.linalg.slogdet(underlying(a))
+    plain = on_blas(np.linalg.slogdet)(underlying(a))
     return plain._replace(logabsdet=_log_determinant(a, plain.logabsdet))
 
 
@@ -102,7 +102,7 @@ def _by_cholesky(g: Value, out: Value) -> Value:
     return _folded(_t(inverse) @ halved @ inverse)
 
 
-_cholesky = primitive(np.linalg.cholesky, "a", _by_cholesky)
+_cholesky = primitive(on_blas(np.linalg.cholesky), "a", _by_cholesky)
 
 
 def _by_eigenvalues(g: Value, a: Value, values: Array, vectors: Array) -> Value:
@@ -123,7 +123,7 @@ _eigenvectors: Function = primitive(_known, "a vectors values", _by_eigenvectors
 
 
 def eigh(a: Value, UPLO: Value = "L") -> Value:
-    values, vectors = plain = np.linalg.eigh(underlying(a), UPLO)
+    values, vectors = plain = on_blas(np.linalg.eigh)(underlying(a), UPLO)
     lower = a if UPLO.upper() == "L" else _t(a)
     return type(plain)(_eigenvalues(lower, values, vectors), _eigenvectors(lower, vectors, values))
 
@@ -149,8 +149,8 @@ def matrix_power(a: Value, n: int) -> Value:
 FUNCTIONS: dict[str, Function] = {
     "linalg.norm": norm,
     "linalg.solve": solve,
-    "linalg.inv": primitive(np.linalg.inv, "a", lambda g, out: -_t(out) @ g @ _t(out)),
-    "linalg.det": primitive(np.linalg.det, "a", lambda g, a, out: g[..., None, None] * _cofactors(a, out)),
+    "linalg.inv": primitive(on_blas(np.linalg.inv), "a", lambda g, out: -_t(out) @ g @ _t(out)),
+    "linalg.det": primitive(on_blas(np.linalg.det), "a", lambda g, a, out: g[..., None, None] * _cofactors(a, out)),
     "linalg.slogdet": slogdet,
     "linalg.cholesky": lambda a, *, upper=False: _t(_cholesky(_t(a))) if upper else _cholesky(a),
     "linalg.eigh": eigh,

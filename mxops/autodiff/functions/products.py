@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mxops.autodiff.arrays import LARGE, times
+from mxops.autodiff.arrays import LARGE, on_blas, times
 from mxops.autodiff.primitives import Rule, array_operand, primitive, recorded
 from mxops.autodiff.tape import Function, Value, underlying
 from mxops.base.types import Shape
@@ -23,8 +23,8 @@ def _by_left(g: Value, y: Value, shape: Shape) -> Value:
         return times(g[..., None], y)
     g = _unbroadcast(g)
     if y.ndim == 2:
-        return g @ y.T
-    return (y @ g[..., None])[..., 0] if len(shape) == 1 else g @ y.swapaxes(-1, -2)
+        return matmul(g, y.T)
+    return matmul(y, g[..., None])[..., 0] if len(shape) == 1 else matmul(g, y.swapaxes(-1, -2))
 
 
 def _by_right(g: Value, x: Value, shape: Shape) -> Value:
@@ -32,16 +32,16 @@ def _by_right(g: Value, x: Value, shape: Shape) -> Value:
         return g * x if len(shape) == 1 else times(x[:, None], g[..., None, :])
     g = _unbroadcast(g)
     if len(shape) > 2:
-        return x.swapaxes(-1, -2) @ g
+        return matmul(x.swapaxes(-1, -2), g)
     if x.ndim > 2:
         # One product sums over the whole batch.
         rows = math.prod(x.shape[:-1])
         x, g = x.reshape(rows, shape[0]), g.reshape(rows, *shape[1:])
-    return x.T @ g
+    return matmul(x.T, g)
 
 
-matmul = primitive(np.matmul, "x y", _by_left, _by_right)
-_dot = primitive(np.dot, "x y", _by_left, _by_right)
+matmul: Function = primitive(on_blas(np.matmul), "x y", _by_left, _by_right)
+_dot = primitive(on_blas(np.dot), "x y", _by_left, _by_right)
 
 
 def dot(a: Value, b: Value) -> Value:

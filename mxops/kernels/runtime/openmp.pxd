@@ -1,1 +1,2 @@
+cdef double seconds() noexcept
 cdef int start_team() except -1

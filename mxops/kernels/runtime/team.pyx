@@ -31,7 +31,7 @@ cimport cython
 from libc.stdlib cimport free, malloc
 from libc.string cimport memset
 
-from mxops.kernels.runtime.openmp cimport start_team
+from mxops.kernels.runtime.openmp cimport seconds, start_team
 
 
 cdef extern from "<fenv.h>" nogil:
@@ -49,6 +49,10 @@ cdef double PART_COST = 32 << 10
 cdef double MOST_PARTS = 256
 # Each claim costs a cache miss or two, which helping with so few parts would not repay.
 cdef Py_ssize_t LONGEST_UNSHARED_RUN = 8
+# After a threaded call, BLAS's threads spin for about this long. One of ours may then wait milliseconds for a core.
+cdef double BLAS_SPIN_SECONDS = 0.1
+cdef double SMALLEST_SHARED_BESIDE_BLAS = 64 << 20
+cdef double blas_rests_at = 0
 
 
 @cython.final
@@ -60,11 +64,18 @@ cdef class Team:
         free(self.allocation)
 
 
+def expect_spinning_blas():
+    """Until its threads have gone to sleep, only long jobs are shared."""
+    global blas_rests_at
+    blas_rests_at = seconds() + BLAS_SPIN_SECONDS
+
+
 cdef Team form_team(Py_ssize_t units, double cost, Py_ssize_t scratch_size):
     cdef Py_ssize_t parts = count_parts(units, cost)
     cdef Team team = Team.__new__(Team)
+    cdef bint is_shared = parts > 1 and (cost >= SMALLEST_SHARED_BESIDE_BLAS or seconds() >= blas_rests_at)
     # Always the whole team, since OpenMP ends and restarts threads when a team changes size.
-    team.size = start_team() if parts > 1 else 1
+    team.size = start_team() if is_shared else 1
     if team.size > 1:
         fegetenv(&team.callers_mode)
     team.units, team.scratch_size, team.pieces = units, whole_lines(scratch_size), 1
