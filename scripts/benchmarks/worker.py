@@ -69,7 +69,9 @@ class Worker:
         It needs a fresh process.
         """
         self.library.module()
-        inputs = self.library.adopt(load_inputs(Path(folder, "inputs")))
+        # Kept to the end: once freed, they would count in the peak but not in the level before it.
+        originals = load_inputs(Path(folder, "inputs"))
+        inputs = self.library.adopt(originals)
         before, start = memory_bytes("VmRSS"), time.perf_counter()
         call = self.library.bind(_workload(name).spellings[self.library.name][0], inputs)
         call()
