@@ -103,20 +103,21 @@ cdef Stack stack_of(view, const uint8_t[::1] spanned) except *:
 cdef class Attend:
     """For views of (matrices, rows, columns) float32 items, none empty. The lengths are float64, one for each query."""
 
-    cdef tuple views
+    cdef tuple views, reaches
     cdef double scale
 
     def __init__(self, queries, keys, values, result, double scale):
         self.views, self.scale = (queries, keys, values, result), scale
+        self.reaches = tuple([view.reach for view in self.views])
 
     def __call__(self, queries, keys, values, lengths, result):
         cdef Job job
         cdef Py_ssize_t matrices = self.views[0].shape[0]
         cdef const uint8_t[::1] spanned
-        job.queries = stack_of(self.views[0], readable(queries, self.views[0].reach))
-        job.keys = stack_of(self.views[1], readable(keys, self.views[1].reach))
-        job.values = stack_of(self.views[2], readable(values, self.views[2].reach))
-        job.result = stack_of(self.views[3], writable(result, self.views[3].reach))
+        job.queries = stack_of(self.views[0], readable(queries, self.reaches[0]))
+        job.keys = stack_of(self.views[1], readable(keys, self.reaches[1]))
+        job.values = stack_of(self.views[2], readable(values, self.reaches[2]))
+        job.result = stack_of(self.views[3], writable(result, self.reaches[3]))
         job.lengths, job.scale, job.bands = NULL, self.scale, parts(job.queries.rows, BAND)
         if lengths is not None:
             spanned = readable(lengths, matrices * job.queries.rows * sizeof(double))

@@ -91,7 +91,7 @@ cdef void open_workspace(const Stage* stage, uint8_t* workspace) noexcept nogil:
     cdef int i
     # Lanes that belong to no unit are computed too, and leftover subnormal numbers there would be slow.
     memset(space.staged, 0, sizeof(space.staged))
-    for i in range(STRETCH):
+    for i in range(min(<Py_ssize_t>STRETCH, stage.depth)):
         space.levels[i] = Level(i * stage.width, i * panel_pitch(stage), i * LINE_BYTES // 2)
     for i in range(TILE_ROWS):
         space.sum_rows[i] = i * MOST_GATES * PITCH

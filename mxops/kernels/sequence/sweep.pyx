@@ -24,6 +24,10 @@ cdef enum:
     CHEAPER_MEETING = 2
     PACKING = -1  # in place of a step
 
+# Where an operand starts in its array, and the bytes that the array must span.
+cdef struct Extent:
+    Py_ssize_t offset, reach
+
 
 @cython.final
 cdef class Pass:
@@ -33,12 +37,12 @@ cdef class Pass:
     """
 
     cdef Stage stage
-    cdef list views
+    cdef Extent[2 + SLOTS] extents
     cdef readonly Py_ssize_t packed_bytes
 
     def __init__(self, cell, weights, operands, clipping):
         cdef Stage* stage = &self.stage
-        self.views = [weights, *operands]
+        self.extents[0] = Extent(weights.offset, weights.reach)
         stage.rows = 1
         stage.cell, stage.width = <Cell><int>cell, weights.dtype.itemsize
         stage.clipping.low, stage.clipping.high, stage.clipping.for_nan = clipping
@@ -46,7 +50,7 @@ cdef class Pass:
         stage.group_stride, stage.column_stride, stage.depth_stride = weights.strides
         for slot, view in enumerate(operands):
             if view:
-                stage.rows = view.shape[1]
+                stage.rows, self.extents[2 + <int>slot] = view.shape[1], Extent(view.offset, view.reach)
                 stage.operands[<int>slot].step_stride, stage.operands[<int>slot].row_stride = view.strides[:2]
         stage.vectors = parts(stage.columns * stage.width, VECTOR_SIZE)
         stage.panels = parts(stage.vectors, VECTORS_IN_PANEL)
@@ -55,14 +59,15 @@ cdef class Pass:
         stage.band_rows = min(parts(parts(stage.rows, stage.bands), ROWS_IN_TILE) * ROWS_IN_TILE, stage.rows)
         stage.bands = parts(stage.rows, stage.band_rows)
         self.packed_bytes = packed_size(stage)
+        self.extents[1] = Extent(0, self.packed_bytes)
 
     cdef double open(self, Stage* stage, arrays) except -1:
         """Threads may run one plan at the same time, so each call has a `stage` of its own. Gives a step's cost."""
         cdef int slot
         stage[0] = self.stage
-        stage.weights, stage.packed = start_of(arrays[0], self.views[0]), start_of(arrays[1], None, self.packed_bytes)
+        stage.weights, stage.packed = start_of(arrays[0], self.extents[0]), start_of(arrays[1], self.extents[1])
         for slot in range(SLOTS):
-            stage.operands[slot].start = start_of(arrays[2 + slot], self.views[1 + slot])
+            stage.operands[slot].start = start_of(arrays[2 + slot], self.extents[2 + slot])
         return self.packed_bytes * max(1, stage.rows / 4.0)
 
 
@@ -70,11 +75,11 @@ cdef inline Py_ssize_t parts(Py_ssize_t whole, Py_ssize_t part) noexcept:
     return (whole + part - 1) // part
 
 
-cdef uint8_t* start_of(array, view, Py_ssize_t size=0) except? NULL:
+cdef uint8_t* start_of(array, Extent extent) except? NULL:
     if array is None:
         return NULL
-    cdef const uint8_t[::1] items = readable(array, view.reach if view else size)
-    return <uint8_t*>&items[<Py_ssize_t>view.offset if view else 0]
+    cdef const uint8_t[::1] items = readable(array, extent.reach)
+    return <uint8_t*>&items[extent.offset]
 
 
 cdef inline void run_stage(const Stage* stage, Py_ssize_t step, Leg leg, uint8_t* workspace) noexcept nogil:
