@@ -37,7 +37,7 @@ def draw_chart(run: Run, path: Path) -> None:
         axes.bar_label(bars, [f"{row.ratio:.2f} vs {title(row.fastest_peer)}" for row in rows], padding=3)
         axes.axvline(0, color="black", linewidth=0.8)
         low, high = min(*doublings, 0), max(*doublings, 1)
-        label_room = 0.3 * (high - low)
+        label_room = 0.45 * (high - low)
         ticks = range(math.ceil(low - label_room), math.floor(high + label_room) + 1)
         axes.set_xticks(ticks, [f"{2**tick}" if tick >= 0 else f"1/{2**-tick}" for tick in ticks])
         axes.set(xlim=(low - label_room if low < 0 else 0, high + label_room), ylim=(-0.7, len(rows) - 0.3))
