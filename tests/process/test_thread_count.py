@@ -201,7 +201,11 @@ def test_short_calls_wake_no_thread_while_blas_spins_after_a_traced_call(call):
         time.sleep(0.2)
         print(threads_started())
     """
-    assert output_of(program).split() in (["0", "3"], ["stalled", "3"])
+    while_spinning, afterwards = output_of(program).split()
+    assert afterwards == "3"
+    if while_spinning == "stalled":
+        pytest.skip("the machine was too busy to make the call while BLAS's threads spin")
+    assert while_spinning == "0"
 
 
 def test_result_is_whole_when_fewer_threads_arrive_than_were_asked_for():
